@@ -1,0 +1,16 @@
+/* How library code reports a failure: it records a sentence and returns false.
+ * The program decides whether and how to print it. */
+#pragma once
+
+#include <stdbool.h>
+
+#define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+
+/* Records the message. Its arguments may include error_message(). */
+void error_record(const char *format, ...) PRINTF_LIKE(1);
+
+/* Records the message and is false, for `return error_set(...)`. */
+#define error_set(...) (error_record(__VA_ARGS__), false)
+
+/* This thread's latest message. */
+const char *error_message(void);

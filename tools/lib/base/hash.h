@@ -1,0 +1,28 @@
+/* Hashing, all of it XXH3, whose output has been frozen since xxHash 0.8.0. */
+#pragma once
+
+#include "base/slice.h"
+
+#include <stdint.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+_Static_assert(XXH_VERSION_NUMBER >= 800, "XXH3 is stable from xxHash 0.8.0");
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "every format is little-endian");
+
+static inline uint64_t hash_bytes(struct slice bytes, uint64_t seed)
+{
+    return XXH3_64bits_withSeed(bytes.data, bytes.size, seed);
+}
+
+static inline uint64_t hash_word(uint64_t word, uint64_t seed)
+{
+    return XXH3_64bits_withSeed(&word, sizeof word, seed);
+}
+
+/* Turns a user's seed into one to hash with: XXH3's seeds 0, 1, 2 are related on short keys. */
+static inline uint64_t hash_mix_seed(uint64_t seed)
+{
+    return hash_word(seed, 0);
+}

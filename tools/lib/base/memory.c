@@ -1,0 +1,106 @@
+#include "base/memory.h"
+
+#include "base/program.h"
+
+#include <malloc.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { CACHE_LINE = 64 };
+
+static atomic_size_t in_use;
+static size_t budget = SIZE_MAX / 2;
+static const char *budget_advice = "free some and try again";
+
+static uint64_t memory_at_hand(void)
+{
+    uint64_t bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    FILE *container = fopen("/sys/fs/cgroup/memory.max", "r");
+    if (container) {
+        char text[32];
+        uint64_t limit = fgets(text, sizeof text, container) ? strtoull(text, NULL, 10) : 0;
+        if (limit && limit < bytes)
+            bytes = limit;
+        fclose(container);
+    }
+    return bytes;
+}
+
+void memory_set_budget(uint64_t bytes, const char *advice)
+{
+    budget = bytes ? bytes : memory_at_hand() / 4 * 3;
+    budget_advice = advice;
+}
+
+static _Noreturn void refuse(size_t count, size_t item_size)
+{
+    double wanted = (double)in_use + (double)count * (double)item_size;
+    program_fail("not enough memory for %.0f MB: %s", wanted / 1e6, budget_advice);
+}
+
+/* The size of the items in bytes, if the budget has room for them. Never 0. */
+static size_t affordable(size_t count, size_t item_size)
+{
+    size_t bytes;
+    if (__builtin_mul_overflow(count, item_size, &bytes) || bytes > budget ||
+        in_use > budget - bytes)
+        refuse(count, item_size);
+    return bytes ? bytes : 1;
+}
+
+static void *counted(void *block, size_t bytes)
+{
+    if (!block)
+        refuse(bytes, 1);
+    in_use += malloc_usable_size(block);
+    return block;
+}
+
+void memory_charge(size_t bytes)
+{
+    in_use += affordable(bytes, 1);
+}
+
+void *memory_zeroed(size_t count, size_t item_size)
+{
+    size_t bytes = affordable(count, item_size);
+    return counted(calloc(1, bytes), bytes);
+}
+
+void *memory_aligned(size_t count, size_t item_size)
+{
+    size_t bytes = (affordable(count, item_size) + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
+    return memset(counted(aligned_alloc(CACHE_LINE, bytes), bytes), 0, bytes);
+}
+
+void *memory_resize(void *block, size_t count, size_t item_size)
+{
+    if (block)
+        in_use -= malloc_usable_size(block);
+    size_t bytes = affordable(count, item_size);
+    return counted(realloc(block, bytes), bytes);
+}
+
+void *memory_grow(void *block, size_t *capacity, size_t count, size_t item_size)
+{
+    if (count <= *capacity)
+        return block;
+    *capacity = count > 2 * *capacity ? count : 2 * *capacity;
+    return memory_resize(block, *capacity, item_size);
+}
+
+void *memory_copy(const void *bytes, size_t size)
+{
+    return memcpy(memory_resize(NULL, size, 1), bytes, size);
+}
+
+void memory_free(void *block)
+{
+    if (!block)
+        return;
+    in_use -= malloc_usable_size(block);
+    free(block);
+}

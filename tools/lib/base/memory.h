@@ -1,0 +1,34 @@
+/* Allocation within a budget. Linux grants more memory than it has and kills later, so we count
+ * what we take. Going past the budget ends the program with a message: no call returns NULL. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Sets the budget in bytes (0: three quarters of the machine's or the container's memory), and
+ * the advice that the message ends with. */
+void memory_set_budget(uint64_t bytes, const char *advice);
+
+/* Counts memory that was taken some other way. */
+void memory_charge(size_t bytes);
+
+/* Zeroed room for `count` items. */
+void *memory_zeroed(size_t count, size_t item_size);
+
+/* The same, starting on a cache line, for vector loads. */
+void *memory_aligned(size_t count, size_t item_size);
+
+/* As reallocarray. */
+void *memory_resize(void *block, size_t count, size_t item_size);
+
+/* Returns `block`, enlarged geometrically if *capacity is under `count` items. */
+void *memory_grow(void *block, size_t *capacity, size_t count, size_t item_size);
+
+void *memory_copy(const void *bytes, size_t size);
+
+void memory_free(void *block);
+
+/* Makes `array` hold at least `count` items, keeping its contents. */
+#define MEMORY_RESERVE(array, capacity, count)                                                     \
+    ((void)((count) > (capacity) &&                                                                \
+            ((array) = memory_grow(array, &(capacity), count, sizeof(__typeof__(*(array)))))))

@@ -1,0 +1,42 @@
+/* Command lines. One table drives parsing, range checks and --help. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Each kind names the type that `target` points to. */
+enum option_kind {
+    OPTION_FLAG,     /* bool */
+    OPTION_TEXT,     /* const char * */
+    OPTION_COUNT,    /* uint64_t; if `value` ends in "|all", that word gives UINT64_MAX */
+    OPTION_REAL,     /* double */
+    OPTION_DURATION, /* int64_t; `least` and `most` are in seconds */
+    OPTION_SIZE,     /* uint64_t */
+    OPTION_CHOICE,   /* int: the position in `value`, which reads "one|two" */
+};
+
+struct option_spec {
+    const char *name;
+    const char *value; /* what help calls the value */
+    const char *help;
+    enum option_kind kind;
+    void *target;
+    double least, most;
+    char letter;
+};
+
+struct command {
+    const char *name;
+    const char *usage;
+    const char *summary;
+    const char *example;
+    const struct option_spec *options; /* ends with a zeroed entry */
+    int most_operands;
+};
+
+/* Starts the program and stores each option in its target. Exits after --help, --version or
+ * misuse. Returns the operands, with NULL after the last. */
+char **options_parse(const struct command *command, int argc, char **argv);
+
+/* Stores `text` as the value of `option`, or exits for misuse. Also serves for operands. */
+void options_store(const struct option_spec *option, const char *prefix, const char *text);

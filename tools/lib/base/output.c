@@ -1,0 +1,92 @@
+#include "base/output.h"
+
+#include "base/clock.h"
+#include "base/program.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+struct buffer output;
+
+bool write_fully(int descriptor, const void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t written = write(descriptor, (const char *)bytes + done, size - done);
+        if (written >= 0)
+            done += (size_t)written;
+        else if (errno == EAGAIN)
+            poll(&(struct pollfd){.fd = descriptor, .events = POLLOUT}, 1, -1);
+        else if (errno != EINTR)
+            return false;
+    }
+    return true;
+}
+
+void pipe_enlarge(int descriptor)
+{
+    fcntl(descriptor, F_SETPIPE_SZ, 1 << 20);
+}
+
+static bool write_gathered(void)
+{
+    size_t size = output.size;
+    output.size = 0;
+    return write_fully(STDOUT_FILENO, output.data, size);
+}
+
+static _Noreturn void end_after_failure(void)
+{
+    if (errno == EPIPE || errno == ECONNRESET)
+        exit(EXIT_SUCCESS);
+    program_fail("cannot write the output: %s", strerror(errno));
+}
+
+void output_flush(void)
+{
+    if (!write_gathered())
+        end_after_failure();
+}
+
+void output_salvage(void)
+{
+    write_gathered();
+}
+
+int output_close(void)
+{
+    output_flush();
+    if (close(STDOUT_FILENO) != 0)
+        end_after_failure();
+    return EXIT_SUCCESS;
+}
+
+bool output_has_room(void)
+{
+    return poll(&(struct pollfd){.fd = STDOUT_FILENO, .events = POLLOUT}, 1, 0) > 0;
+}
+
+bool output_is_unread(void)
+{
+    int unread = 0;
+    return ioctl(STDOUT_FILENO, FIONREAD, &unread) == 0 && unread > 0;
+}
+
+bool output_wait_for(int descriptor, int64_t deadline)
+{
+    struct pollfd watched[] = {{.fd = descriptor, .events = POLLIN}, {.fd = STDOUT_FILENO}};
+    int ready;
+    do {
+        int64_t left = deadline == NEVER ? 0 : deadline - clock_steady();
+        struct timespec timeout = clock_timespec(left > 0 ? left : 0);
+        ready = ppoll(watched, 2, deadline == NEVER ? NULL : &timeout, NULL);
+    } while (ready < 0 && errno == EINTR);
+    if (watched[1].revents) {
+        errno = watched[1].revents & POLLNVAL ? EBADF : EPIPE;
+        end_after_failure();
+    }
+    return ready != 0;
+}

@@ -1,0 +1,59 @@
+#include "base/program.h"
+
+#include "base/escape.h"
+#include "base/output.h"
+
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static const char *own_name = "cms";
+
+void program_start(const char *name)
+{
+    own_name = name;
+    signal(SIGPIPE, SIG_IGN);
+}
+
+const char *program_name(void)
+{
+    return own_name;
+}
+
+/* Allocates nothing, because it also reports that memory has run out. */
+static void print_message(const char *format, va_list arguments)
+{
+    char message[2048];
+    char shown[ESCAPE_GROWTH * sizeof message];
+    vsnprintf(message, sizeof message, format, arguments);
+    size_t size = escape_for_terminal(slice_of(message), shown);
+    fprintf(stderr, "%s: %.*s\n", own_name, (int)size, shown);
+}
+
+void program_warn(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print_message(format, arguments);
+    va_end(arguments);
+}
+
+void program_fail(const char *format, ...)
+{
+    output_salvage();
+    va_list arguments;
+    va_start(arguments, format);
+    print_message(format, arguments);
+    va_end(arguments);
+    exit(EXIT_FAILURE);
+}
+
+void program_misuse(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print_message(format, arguments);
+    va_end(arguments);
+    exit(EXIT_MISUSE);
+}

@@ -1,0 +1,29 @@
+/* What every program does alike: its name, its messages and its exit statuses. */
+#pragma once
+
+#include "base/error.h"
+
+#define PROGRAM_VERSION "0.1.0"
+
+enum { EXIT_MISUSE = 2 };
+
+/* Call first. A closed pipe then shows as EPIPE, so that clean-up still runs. */
+void program_start(const char *name);
+
+const char *program_name(void);
+
+/* Prints "name: message" on stderr, with control bytes escaped. */
+void program_warn(const char *format, ...) PRINTF_LIKE(1);
+
+/* Prints the message and exits with status 1. */
+_Noreturn void program_fail(const char *format, ...) PRINTF_LIKE(1);
+
+/* Prints the message and exits with status 2. */
+_Noreturn void program_misuse(const char *format, ...) PRINTF_LIKE(1);
+
+/* Fails with error_message() unless `succeeded`. */
+static inline void program_check(bool succeeded)
+{
+    if (!succeeded)
+        program_fail("%s", error_message());
+}
