@@ -1,0 +1,119 @@
+/* Plain loops in forms that compilers vectorise, so one source serves every instruction set. */
+#include "sketch/cells.h"
+
+#include "base/hash.h"
+
+enum { CHUNK = 2048, LANES = 16 };
+
+static void hash(const struct shape *shape, const uint64_t *restrict keys, size_t count,
+                 uint64_t *restrict hashes)
+{
+    uint64_t seed = shape->hash_seed;
+    for (size_t i = 0; i < count; i++)
+        hashes[i] = hash_word(keys[i], seed);
+}
+
+/* One row at a time, which keeps that row in the L1 cache. */
+static void update_chunk(const struct shape *shape, uint32_t *restrict cells,
+                         const uint64_t *restrict keys, size_t count, uint32_t step)
+{
+    _Alignas(64) uint32_t low[CHUNK + LANES];
+    _Alignas(64) uint32_t high[CHUNK + LANES];
+    _Alignas(64) uint32_t columns[CHUNK];
+    uint64_t seed = shape->hash_seed;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t bits = hash_word(keys[i], seed);
+        low[i] = (uint32_t)bits;
+        high[i] = (uint32_t)(bits >> 32);
+    }
+    memset(low + count, 0, LANES * sizeof *low);
+    memset(high + count, 0, LANES * sizeof *high);
+    size_t whole_vectors = (count + LANES - 1) & ~(size_t)(LANES - 1);
+
+    for (unsigned row = 0; row < shape->depth; row++, cells += shape->stride) {
+        for (size_t i = 0; i < whole_vectors; i++)
+            columns[i] = shape_column_of_halves(shape, row, low[i], high[i]);
+#pragma GCC unroll 4
+        for (size_t i = 0; i < count; i++)
+            cells[columns[i]] += step; /* NOLINT(*core.uninitialized*): whole_vectors >= count */
+    }
+}
+
+static void update(const struct shape *shape, uint32_t *cells, const uint64_t *keys, size_t count,
+                   uint32_t step)
+{
+    for (size_t done = 0; done < count; done += CHUNK)
+        update_chunk(shape, cells, keys + done, count - done < CHUNK ? count - done : CHUNK, step);
+}
+
+/* Tells the compiler that a loop has no remainder. */
+ALWAYS_INLINE size_t whole_rows(size_t length)
+{
+    return length & ~(size_t)(SHAPE_ROW_MULTIPLE - 1);
+}
+
+static void add(uint32_t *restrict cells, const uint32_t *restrict other, size_t length,
+                uint32_t step)
+{
+    for (size_t i = 0; i < whole_rows(length); i++)
+        cells[i] += step * other[i];
+}
+
+static uint32_t largest(const uint32_t *cells, size_t length)
+{
+    uint32_t most = 0;
+    for (size_t i = 0; i < whole_rows(length); i++)
+        most = cells[i] > most ? cells[i] : most;
+    return most;
+}
+
+static void narrow(uint16_t *restrict narrowed, const uint32_t *restrict cells, size_t length)
+{
+    for (size_t i = 0; i < whole_rows(length); i++)
+        narrowed[i] = (uint16_t)cells[i];
+}
+
+/* Defines name(x, y, length, products), which multiplies `rows` of x by `columns` of y. */
+#define DEFINE_BLOCK(name, cell_type, sum_type, rows, columns)                                     \
+    static void name(const void *const *x, const void *const *y, size_t length,                    \
+                     uint64_t *products)                                                           \
+    {                                                                                              \
+        sum_type sums[rows][columns] = {0};                                                        \
+        for (size_t at = 0; at < whole_rows(length); at++)                                         \
+            for (int i = 0; i < (rows); i++)                                                       \
+                for (int j = 0; j < (columns); j++)                                                \
+                    sums[i][j] +=                                                                  \
+                        (sum_type)((const cell_type *)x[i])[at] * ((const cell_type *)y[j])[at];   \
+        for (int i = 0; i < (rows); i++)                                                           \
+            for (int j = 0; j < (columns); j++)                                                    \
+                products[i * TILE + j] = (uint64_t)sums[i][j];                                     \
+    }
+
+/* As many sums as the vector registers hold. */
+#ifdef __AVX512F__
+enum { BLOCK_ROWS = 4 };
+#else
+enum { BLOCK_ROWS = 2 };
+#endif
+
+DEFINE_BLOCK(narrow_pair, int16_t, int32_t, 1, 1)
+DEFINE_BLOCK(wide_pair, uint32_t, uint64_t, 1, 1)
+DEFINE_BLOCK(narrow_block, int16_t, int32_t, BLOCK_ROWS, TILE)
+DEFINE_BLOCK(wide_block, uint32_t, uint64_t, BLOCK_ROWS, TILE)
+
+static uint64_t product(const void *x, const void *y, size_t length, unsigned cell_size)
+{
+    uint64_t sum;
+    (cell_size == 2 ? narrow_pair : wide_pair)(&x, &y, length, &sum);
+    return sum;
+}
+
+static void tile(const void *const x[TILE], const void *const y[TILE], size_t length,
+                 unsigned cell_size, uint64_t products[TILE_PAIRS])
+{
+    for (size_t i = 0; i < TILE; i += BLOCK_ROWS)
+        (cell_size == 2 ? narrow_block : wide_block)(x + i, y, length, products + i * TILE);
+}
+
+const struct cells_kernel KERNEL_NAME(cells_kernel) = {hash,   update,  add, largest,
+                                                       narrow, product, tile};

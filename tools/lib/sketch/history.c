@@ -1,0 +1,250 @@
+#include "sketch/history.h"
+
+#include <math.h>
+
+struct pane {
+    int64_t end;
+    uint32_t count;
+    bool summed; /* for cells; listed keys are always in the sum */
+    uint64_t *keys;
+    uint32_t *cells;
+};
+
+/* Past this many clients, products of cells are quicker than products of lists. */
+static size_t most_listed(const struct history_rules *rules)
+{
+    return rules->shape ? rules->shape->width / 8 : SIZE_MAX;
+}
+
+static uint32_t *new_cells(const struct history_rules *rules)
+{
+    return memory_aligned(shape_cell_count(rules->shape), sizeof(uint32_t));
+}
+
+static void update_cells(const struct history_rules *rules, uint32_t *cells, const uint64_t *keys,
+                         size_t count, uint32_t step)
+{
+    rules->kernel->update(rules->shape, cells, keys, count, step);
+    heavy_count(rules->heavy, cells + shape_heavy_start(rules->shape), keys, count, step);
+}
+
+static void make_sum_dense(struct history *history, const struct history_rules *rules)
+{
+    history->cells = new_cells(rules);
+    const struct tally *clients = &history->clients;
+    for (uint32_t i = 0; i < clients->size; i++)
+        update_cells(rules, history->cells, &clients->keys[i], 1, clients->counts[i]);
+    tally_free(&history->clients);
+}
+
+static void add_to_sum(struct history *history, const struct history_rules *rules,
+                       const uint64_t *keys, size_t count)
+{
+    size_t done = 0;
+    while (!history->cells && done < count) {
+        tally_add(&history->clients, keys[done++], 1);
+        if (history->clients.size > most_listed(rules))
+            make_sum_dense(history, rules);
+    }
+    if (done < count)
+        update_cells(rules, history->cells, keys + done, count - done, 1);
+}
+
+/* Leaves the pane's requests out of the sum. */
+static void take_from_sum(struct history *history, const struct history_rules *rules,
+                          struct pane *pane)
+{
+    if (pane->cells) {
+        if (pane->summed)
+            rules->kernel->add(history->cells, pane->cells, shape_cell_count(rules->shape),
+                               STEP_DOWN);
+        history->unsummed += pane->summed;
+        pane->summed = false;
+    } else if (history->cells) {
+        update_cells(rules, history->cells, pane->keys, pane->count, STEP_DOWN);
+    } else {
+        for (uint32_t i = 0; i < pane->count; i++)
+            tally_subtract(&history->clients, pane->keys[i], 1);
+    }
+}
+
+static void make_pane_dense(struct history *history, const struct history_rules *rules,
+                            struct pane *pane)
+{
+    take_from_sum(history, rules, pane);
+    if (!history->cells)
+        make_sum_dense(history, rules);
+    pane->cells = new_cells(rules);
+    update_cells(rules, pane->cells, pane->keys, pane->count, 1);
+    memory_free(pane->keys);
+    pane->keys = NULL;
+    history->unsummed++;
+}
+
+/* Finds or makes the pane. It is nearly always the newest. */
+static struct pane *pane_ending(struct history *history, int64_t end)
+{
+    size_t at = history->pane_end;
+    while (at > history->pane_start && history->panes[at - 1].end > end)
+        at--;
+    if (at > history->pane_start && history->panes[at - 1].end == end)
+        return &history->panes[at - 1];
+
+    MEMORY_RESERVE(history->panes, history->pane_capacity, history->pane_end + 1);
+    struct pane *pane = &history->panes[at];
+    memmove(pane + 1, pane, (history->pane_end++ - at) * sizeof *pane);
+    *pane = (struct pane){.end = end};
+    history->oldest = history->panes[history->pane_start].end;
+    return pane;
+}
+
+void history_add(struct history *history, const struct history_rules *rules, int64_t end,
+                 const uint64_t *keys, uint32_t count)
+{
+    struct pane *pane = pane_ending(history, end);
+    size_t grown = (size_t)pane->count + count;
+    if (!pane->cells && rules->shape &&
+        grown * sizeof *keys > shape_cell_count(rules->shape) * sizeof *pane->cells)
+        make_pane_dense(history, rules, pane);
+
+    if (pane->cells) {
+        /* Counting in the pane alone, and adding it to the sum later, halves the work. */
+        take_from_sum(history, rules, pane);
+        update_cells(rules, pane->cells, keys, count, 1);
+    } else {
+        pane->keys = memory_resize(pane->keys, grown, sizeof *keys);
+        memcpy(pane->keys + pane->count, keys, count * sizeof *keys);
+        add_to_sum(history, rules, keys, count);
+    }
+    pane->count += count;
+    history->total += count;
+}
+
+/* With so few requests left, every pane is a list. */
+static void make_sum_sparse(struct history *history, const struct history_rules *rules)
+{
+    memory_free(history->cells);
+    history->cells = NULL;
+    for (size_t i = history->pane_start; i < history->pane_end; i++)
+        add_to_sum(history, rules, history->panes[i].keys, history->panes[i].count);
+}
+
+void history_expire(struct history *history, const struct history_rules *rules, int64_t last)
+{
+    bool everything = history->panes[history->pane_end - 1].end <= last;
+    for (; history->pane_start < history->pane_end; history->pane_start++) {
+        struct pane *pane = &history->panes[history->pane_start];
+        if (pane->end > last)
+            break;
+        if (!everything)
+            take_from_sum(history, rules, pane);
+        history->unsummed -= pane->cells != NULL;
+        history->total -= pane->count;
+        memory_free(pane->keys);
+        memory_free(pane->cells);
+    }
+    if (everything) {
+        tally_free(&history->clients);
+        memory_free(history->cells);
+        memory_free(history->panes);
+        *history = (struct history){0};
+        return;
+    }
+    size_t kept = history->pane_end - history->pane_start;
+    if (history->pane_start > kept) {
+        memmove(history->panes, history->panes + history->pane_start, kept * sizeof(struct pane));
+        history->pane_start = 0;
+        history->pane_end = kept;
+    }
+    history->oldest = history->panes[history->pane_start].end;
+    if (history->cells && history->total <= most_listed(rules) / 2)
+        make_sum_sparse(history, rules);
+}
+
+/* A dense pane has lost its keys, so a newly heavy client's count there is a point query less the
+ * usual load of a cell. What noise could explain is left in the sketch. */
+static uint32_t count_in_dense_pane(const struct shape *shape, const struct pane *pane,
+                                    uint64_t key, double usual_load)
+{
+    uint64_t hash = hash_word(key, shape->hash_seed);
+    uint32_t least = UINT32_MAX;
+    for (unsigned row = 0; row < shape->depth; row++) {
+        uint32_t cell = pane->cells[shape_cell(shape, row, hash)];
+        least = cell < least ? cell : least;
+    }
+    double noise = sqrt(usual_load);
+    /* The least of a few cells lies about one deviation under their mean. */
+    double count = least - fmax(usual_load - noise, 0);
+    return count > 4 * noise + 1 ? (uint32_t)count : 0;
+}
+
+/* The mean of row 0 without the cells that stand far above it. */
+static double usual_load(const struct shape *shape, const struct pane *pane)
+{
+    double mean = (double)pane->count / shape->width;
+    double ceiling = mean + 4 * sqrt(mean) + 1;
+    double sum = 0;
+    double cells = 0;
+    for (uint32_t column = 0; column < shape->width; column++) {
+        if (pane->cells[column] <= ceiling) {
+            sum += pane->cells[column];
+            cells++;
+        }
+    }
+    return sum / cells;
+}
+
+static void recount_dense_pane(const struct shape *shape, struct pane *pane,
+                               const struct heavy_changes *changes)
+{
+    uint32_t *slots = pane->cells + shape_heavy_start(shape);
+    for (uint32_t i = 0; i < changes->vacated_count; i++)
+        slots[changes->vacated[i]] = 0;
+    double load = changes->admitted_count ? usual_load(shape, pane) : 0;
+    for (uint32_t i = 0; i < changes->admitted_count; i++)
+        slots[changes->admitted[i].slot] =
+            count_in_dense_pane(shape, pane, changes->admitted[i].key, load);
+}
+
+void history_recount(struct history *history, const struct history_rules *rules,
+                     const struct heavy_changes *changes)
+{
+    if (!history->cells)
+        return;
+    const struct shape *shape = rules->shape;
+    uint32_t *slots = history->cells + shape_heavy_start(shape);
+    for (uint32_t i = 0; i < changes->vacated_count; i++)
+        slots[changes->vacated[i]] = 0;
+    if (changes->admitted_count)
+        memset(slots, 0, shape->heavy_slots * sizeof *slots);
+
+    for (size_t i = history->pane_start; i < history->pane_end; i++) {
+        struct pane *pane = &history->panes[i];
+        if (pane->cells)
+            recount_dense_pane(shape, pane, changes);
+        if (changes->admitted_count && pane->keys)
+            heavy_count(rules->heavy, slots, pane->keys, pane->count, 1);
+        else if (changes->admitted_count && pane->summed)
+            rules->kernel->add(slots, pane->cells + shape_heavy_start(shape), shape->heavy_slots,
+                               1);
+    }
+}
+
+struct server_sketch history_sum(struct history *history, const struct history_rules *rules)
+{
+    for (size_t i = history->pane_end; history->unsummed;) {
+        struct pane *pane = &history->panes[--i];
+        if (pane->cells && !pane->summed) {
+            rules->kernel->add(history->cells, pane->cells, shape_cell_count(rules->shape), 1);
+            pane->summed = true;
+            history->unsummed--;
+        }
+    }
+    return (struct server_sketch){
+        .total = history->total,
+        .cells = history->cells,
+        .listed = history->clients.size,
+        .keys = history->clients.keys,
+        .counts = history->clients.counts,
+    };
+}

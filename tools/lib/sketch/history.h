@@ -1,0 +1,41 @@
+/* One server's requests over the sliding window.
+ *
+ * They are kept pane by pane, so that a pane can be taken out again, and as a running sum. A pane
+ * is a list of client keys until cells would be smaller. The sum is a tally while the server has
+ * few clients, and cells otherwise. A pane is known by the time at which it ends. */
+#pragma once
+
+#include "sketch/cells.h"
+#include "sketch/heavy.h"
+#include "sketch/tally.h"
+
+/* What all the histories of one window share. */
+struct history_rules {
+    const struct shape *shape; /* NULL to stay exact whatever it costs */
+    const struct cells_kernel *kernel;
+    struct heavy *heavy;
+};
+
+struct history {
+    uint32_t total;
+    struct tally clients;
+    uint32_t *cells;
+    struct pane *panes; /* oldest first, from `pane_start` */
+    size_t pane_start, pane_end, pane_capacity;
+    uint32_t unsummed; /* panes whose cells are not in the sum yet */
+    int64_t oldest;    /* the first pane */
+};
+
+/* Adds requests to any pane. The total must stay within 32 bits. */
+void history_add(struct history *history, const struct history_rules *rules, int64_t pane,
+                 const uint64_t *keys, uint32_t count);
+
+/* Takes out the panes up to and including `pane`. Taking out all of them frees everything. */
+void history_expire(struct history *history, const struct history_rules *rules, int64_t pane);
+
+/* Brings the heavy clients' cells in line with an election. */
+void history_recount(struct history *history, const struct history_rules *rules,
+                     const struct heavy_changes *changes);
+
+/* The sum, without a name. Valid until the history changes. */
+struct server_sketch history_sum(struct history *history, const struct history_rules *rules);

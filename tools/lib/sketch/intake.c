@@ -1,0 +1,114 @@
+#include "sketch/intake.h"
+
+#include "base/cpu.h"
+
+enum { FIRST_LANE_SIZE = 8, FULL_LANE_SIZE = 2048 };
+
+/* `end` equals `next` in a lane that is not in use, so that its first row takes the slow path. */
+struct lane {
+    uint64_t *next, *end, *keys;
+    size_t capacity;
+};
+
+static bool empty_lane(struct intake *intake, uint32_t server)
+{
+    struct lane *lane = &intake->lanes[server];
+    uint32_t count = (uint32_t)(lane->next - lane->keys);
+    lane->next = lane->keys;
+    return window_add(intake->window, names_get(&intake->names, server), intake->pane, lane->keys,
+                      count);
+}
+
+static bool make_room(struct intake *intake, uint32_t server)
+{
+    struct lane *lane = &intake->lanes[server];
+    size_t count = lane->keys ? (size_t)(lane->next - lane->keys) : 0;
+    if (count == FULL_LANE_SIZE)
+        return empty_lane(intake, server);
+    if (!count) {
+        MEMORY_RESERVE(intake->busy, intake->busy_capacity, intake->busy_count + 1);
+        intake->busy[intake->busy_count++] = server;
+    }
+    MEMORY_RESERVE(lane->keys, lane->capacity, count ? count + 1 : FIRST_LANE_SIZE);
+    lane->next = lane->keys + count;
+    lane->end = lane->keys + lane->capacity;
+    return true;
+}
+
+static bool flush(struct intake *intake)
+{
+    for (size_t i = 0; i < intake->busy_count; i++) {
+        struct lane *lane = &intake->lanes[intake->busy[i]];
+        if (!empty_lane(intake, intake->busy[i]))
+            return false;
+        lane->end = lane->next;
+    }
+    intake->busy_count = 0;
+    return true;
+}
+
+bool intake_expire(struct intake *intake, int64_t pane)
+{
+    if (!flush(intake))
+        return false;
+    window_expire(intake->window, pane);
+    intake->rows = window_rows(intake->window);
+    return true;
+}
+
+static void forget_servers(struct intake *intake)
+{
+    for (uint32_t i = 0; i < intake->names.count; i++)
+        memory_free(intake->lanes[i].keys);
+    names_free(&intake->names);
+}
+
+static void learn_servers(struct intake *intake, const struct batch *batch)
+{
+    if (batch->naming != intake->naming)
+        forget_servers(intake);
+    intake->naming = batch->naming;
+    MEMORY_RESERVE(intake->lanes, intake->lane_capacity, batch->server_names->count);
+    for (uint32_t i = intake->names.count; i < batch->server_names->count; i++) {
+        names_add(&intake->names, names_get(batch->server_names, i));
+        intake->lanes[i] = (struct lane){0};
+    }
+}
+
+ALWAYS_INLINE bool sort_rows(struct intake *intake, const struct batch *batch, uint32_t first,
+                             uint32_t end, bool all_ipv4)
+{
+    struct lane *lanes = intake->lanes;
+    for (size_t row = first; row < end; row++) {
+        uint32_t server = all_ipv4 ? batch->servers[row] : batch->servers[row] & ~BATCH_LABELLED;
+        struct lane *lane = &lanes[server];
+        if (UNLIKELY(lane->next == lane->end) && !make_room(intake, server))
+            return false;
+        *lane->next++ = all_ipv4 ? batch->clients[row] : batch_key(batch, row);
+    }
+    return true;
+}
+
+bool intake_add(struct intake *intake, const struct batch *batch, uint32_t first, uint32_t end,
+                int64_t pane)
+{
+    /* The third test makes a window with too many servers fail early, not at its end. */
+    enum { MOST_BUSY = 1 << 15 };
+    if ((pane != intake->pane || batch->naming != intake->naming ||
+         intake->busy_count > MOST_BUSY) &&
+        !flush(intake))
+        return false;
+    intake->pane = pane;
+    learn_servers(intake, batch);
+    heavy_observe(window_heavy(intake->window), batch, first, end, pane, intake->rows);
+    intake->rows += end - first;
+    return batch->labels.size ? sort_rows(intake, batch, first, end, false)
+                              : sort_rows(intake, batch, first, end, true);
+}
+
+void intake_free(struct intake *intake)
+{
+    forget_servers(intake);
+    memory_free(intake->lanes);
+    memory_free(intake->busy);
+}

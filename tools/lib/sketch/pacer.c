@@ -1,0 +1,96 @@
+#include "sketch/pacer.h"
+
+#include "base/clock.h"
+
+bool pacing_check(const struct pacing *pacing)
+{
+    if (pacing->window % pacing->slide == 0)
+        return true;
+    return error_set("--window (%.10g s) must be a whole number of slides: change it or --slide "
+                     "(%.10g s)",
+                     time_in_seconds(pacing->window), time_in_seconds(pacing->slide));
+}
+
+static int64_t pane_of(const struct pacer *pacer, int64_t time)
+{
+    return time_round_down(time, pacer->pacing.slide) + pacer->pacing.slide;
+}
+
+static bool close_open_slide(struct pacer *pacer, bool even_if_empty, bool *closed)
+{
+    const struct pacer_client *client = &pacer->client;
+    if (!client->expire(client->context, pacer->open.time - pacer->pacing.window, closed))
+        return false;
+    *closed |= even_if_empty;
+    if (*closed && !client->close(client->context, &pacer->open))
+        return false;
+    pacer->open.time += pacer->pacing.slide;
+    return true;
+}
+
+static bool advance(struct pacer *pacer, int64_t time, bool by_row)
+{
+    bool by_arrival = pacer->pacing.clock == STREAM_ARRIVAL;
+    if (!pacer->started)
+        pacer->open.time = pane_of(pacer, by_arrival ? 0 : time);
+    pacer->started = true;
+    while (pacer->open.time <= time) {
+        bool closed;
+        if (!close_open_slide(pacer, by_arrival || !by_row, &closed))
+            return false;
+        if (!closed)
+            pacer->open.time = pane_of(pacer, time);
+    }
+    return true;
+}
+
+static uint32_t end_of_run(const struct batch *batch, uint32_t first, int64_t pane, int64_t slide)
+{
+    if (!batch->has_times)
+        return batch->count;
+    uint32_t end = first + 1;
+    while (end < batch->count && (uint64_t)(pane - 1 - batch->times[end]) < (uint64_t)slide)
+        end++;
+    return end;
+}
+
+bool pacer_take(struct pacer *pacer, const struct batch *batch)
+{
+    const struct pacer_client *client = &pacer->client;
+    if (pacer->pacing.clock == STREAM_UNTIMED) {
+        pacer->started = true;
+        pacer->open.updates += batch->count;
+        return !batch->count || client->add(client->context, batch, 0, batch->count, 0);
+    }
+    if (!batch->count)
+        return advance(pacer, batch->time, false);
+
+    for (uint32_t first = 0, end; first < batch->count; first = end) {
+        int64_t time = batch_time(batch, first);
+        int64_t pane = pane_of(pacer, time);
+        end = end_of_run(batch, first, pane, pacer->pacing.slide);
+        if (!advance(pacer, time, true))
+            return false;
+        pacer->open.updates += end - first;
+        if (pane <= pacer->open.time - pacer->pacing.window) {
+            int64_t lateness = pacer->lateness + pacer->open.time - (pane - pacer->pacing.slide);
+            pacer->open.late += end - first;
+            if (lateness > pacer->open.lateness)
+                pacer->open.lateness = lateness;
+        } else if (!client->add(client->context, batch, first, end, pane)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool pacer_finish(struct pacer *pacer)
+{
+    bool closed;
+    return !pacer->started || close_open_slide(pacer, true, &closed);
+}
+
+bool pacer_run_on(struct pacer *pacer, bool *closed)
+{
+    return close_open_slide(pacer, false, closed);
+}

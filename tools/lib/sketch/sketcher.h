@@ -1,0 +1,46 @@
+/* Runs a source of requests through a sliding window, and calls back after each slide. */
+#pragma once
+
+#include "base/options.h"
+#include "sketch/pacer.h"
+#include "sketch/window.h"
+
+struct sketcher_settings {
+    struct pacing pacing;
+    uint64_t most_servers, heavy_clients, memory;
+};
+
+#define SKETCHER_DEFAULTS                                                                          \
+    {                                                                                              \
+        .pacing = {.window = 60 * SECOND, .slide = SECOND}, .most_servers = 10000,                 \
+        .heavy_clients = 512                                                                       \
+    }
+
+/* clang-format off */
+#define SKETCHER_OPTIONS(settings)                                                                 \
+    {"window", "DURATION", "how far back a snapshot looks (60)",                                   \
+     OPTION_DURATION, &(settings).pacing.window, 0.001, 1e10},                                     \
+    {"slide", "DURATION", "how far the window moves between snapshots (1)",                        \
+     OPTION_DURATION, &(settings).pacing.slide, 0.001, 1e10},                                      \
+    {"max-servers", "N", "refuse a window with more servers than this (10000)",                    \
+     OPTION_COUNT, &(settings).most_servers, 1, 1e7},                                              \
+    {"heavy", "N", "how many of the heaviest clients to count one by one (512)",                   \
+     OPTION_COUNT, &(settings).heavy_clients, 0, SHAPE_MOST_HEAVY},                                \
+    {"memory", "SIZE", "refuse to use more than this (3/4 of the machine's)",                      \
+     OPTION_SIZE, &(settings).memory}
+/* clang-format on */
+
+struct sketcher_client {
+    void *context;
+    /* `final` marks the slide that the end of input closes. False stops the sketcher. */
+    bool (*slide)(void *context, const struct slide *slide, struct window *window, bool final);
+    /* After the final slide of a replay: whether to go on sliding, with no new rows. */
+    bool (*run_on)(void *context);
+};
+
+/* The most slides that follow the final one. */
+enum { SKETCHER_RUN_ON = 60 };
+
+/* Runs to the end of the source. With no shape the counts are exact. */
+bool sketcher_run(const struct sketcher_settings *settings, const struct shape *shape,
+                  struct source *source, const struct sketcher_client *client);

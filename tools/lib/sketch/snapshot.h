@@ -1,0 +1,33 @@
+/* A read-only view of one window's sketches, in the sketcher's memory or in the segment.
+ *
+ * A server with many clients is dense: it has cells. One with few is sparse: it has a list of
+ * clients and counts, which stands for the cells that adding them would give. */
+#pragma once
+
+#include "base/slice.h"
+#include "sketch/shape.h"
+
+struct server_sketch {
+    struct slice name;
+    uint32_t total; /* requests; fitting 32 bits keeps every inner product within 64 */
+    uint32_t listed;
+    const void *cells; /* NULL if sparse */
+    const uint64_t *keys;
+    const uint32_t *counts;
+    const uint64_t *hashes; /* of the keys; only in the segment */
+};
+
+/* A client whom dense sketches also count in a cell of its own. */
+struct heavy_client {
+    uint64_t key;
+    uint32_t slot;
+    struct slice label;
+};
+
+struct snapshot {
+    const struct shape *shape; /* NULL if counts are exact, and then every server is sparse */
+    unsigned cell_size;
+    uint32_t server_count, heavy_count;
+    const struct server_sketch *servers;
+    const struct heavy_client *heavy;
+};

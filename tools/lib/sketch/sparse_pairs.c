@@ -1,0 +1,161 @@
+#include "sketch/sparse_pairs.h"
+
+#include "sketch/dense_pairs.h"
+
+static void index_lists(struct sparse_pairs *search, const struct roster *roster)
+{
+    const struct shape *shape = roster->snapshot->shape;
+    postings_start(&search->by_client, roster->count);
+    postings_start(&search->by_column, roster->count);
+    for (uint32_t server = roster->dense_count; server < roster->count; server++) {
+        const struct server_sketch *list = roster->members[server].sketch;
+        for (uint32_t i = 0; i < list->listed; i++)
+            postings_add(&search->by_client, list->keys[i], server, list->counts[i]);
+        for (uint32_t i = 0; shape && i < list->listed; i++)
+            postings_add(&search->by_column, shape_column(shape, 0, list->hashes[i]), server,
+                         list->counts[i]);
+    }
+    postings_build(&search->by_client);
+    postings_build(&search->by_column);
+}
+
+/* One side of a product, laid out as cells. */
+struct laid_out {
+    const void *cells;
+    unsigned cell_size;
+};
+
+static uint64_t row_product(const struct shape *shape, struct laid_out x, unsigned x_row,
+                            const struct server_sketch *y, unsigned y_row)
+{
+    const void *row = cells_from(x.cells, x.cell_size, shape_row_start(shape, x_row));
+    return list_product(shape, y, y_row, row, x.cell_size);
+}
+
+/* Lowers row 0's product `bound` to the textbook estimate, which is not under `least`. Stops early
+ * if `pair` is given and can no longer matter. */
+static uint64_t textbook(struct judge *judge, struct laid_out x, const struct member *y,
+                         uint64_t bound, uint64_t least, struct member *const *pair)
+{
+    const struct shape *shape = judge->roster->snapshot->shape;
+    for (unsigned row = 1; row < shape->depth && bound > least; row++) {
+        if (pair && !judge_could_matter(judge, pair[0], pair[1], bound))
+            break;
+        uint64_t product = row_product(shape, x, row, y->sketch, row);
+        bound = product < bound ? product : bound;
+    }
+    return bound;
+}
+
+static struct measured_pair measure_mixed(struct judge *judge, struct member *x, struct member *y,
+                                          uint64_t at_most)
+{
+    const struct snapshot *snapshot = judge->roster->snapshot;
+    const struct shape *shape = snapshot->shape;
+    member_study(x, judge->roster);
+    member_study(y, judge->roster);
+    uint64_t known = 0;
+    for (uint32_t i = 0; i < y->heavy_listed; i++)
+        known += (uint64_t)y->in_slots[i] * cells_get(x->sketch->cells, snapshot->cell_size,
+                                                      shape_heavy_start(shape) + y->slots[i]);
+
+    struct laid_out rest = {x->rest.cells, snapshot->cell_size};
+    uint64_t products[SHAPE_MOST_DEPTH];
+    uint64_t nulls[SHAPE_MOST_DEPTH];
+    bool smooth = estimate_noise_is_smooth(shape, moments_of_rest(x), moments_of_rest(y));
+    for (unsigned row = 0; row < shape->depth; row++) {
+        products[row] = row_product(shape, rest, row, &y->rest, row);
+        if (!smooth)
+            nulls[row] = row_product(shape, rest, row, &y->rest, (row + 1) % shape->depth);
+    }
+    return judge_measure(
+        judge, x, y, at_most, known,
+        smooth ? estimate_by_mean(shape, products, moments_of_rest(x), moments_of_rest(y))
+               : estimate_by_null(shape, products, nulls));
+}
+
+static void search_mixed(struct postings *columns, struct judge *judge)
+{
+    struct roster *roster = judge->roster;
+    struct member *members = roster->members;
+    uint64_t stride =
+        survey_stride((uint64_t)roster->dense_count * (roster->count - roster->dense_count));
+    uint64_t visited = stride / 2;
+    for (struct member *x = members; x < members + roster->dense_count; x++) {
+        if (!judge->quantiles && x->reach * members[roster->dense_count].reach < judge->floor)
+            break;
+        struct laid_out cells = {x->sketch->cells, roster->snapshot->cell_size};
+        postings_query_row(columns, cells.cells, cells.cell_size);
+        for (size_t i = 0; i < columns->touched_count; i++) {
+            struct member *y = &members[columns->touched[i]];
+            bool sampled = judge->quantiles && visited++ % stride == 0;
+            uint64_t bound = textbook(judge, cells, y, columns->products[columns->touched[i]], 0,
+                                      sampled ? NULL : (struct member *[]){x, y});
+            bool alive = judge_could_matter(judge, x, y, bound);
+            if (!alive && !sampled)
+                continue;
+            struct measured_pair measured = measure_mixed(judge, x, y, bound);
+            judge_survey(judge, &measured, alive ? 1 : stride);
+            if (alive)
+                judge_pair(judge, &measured);
+        }
+    }
+}
+
+/* Judges the pairs of one sparse server with the later ones. */
+static void search_from(struct sparse_pairs *search, struct judge *judge, uint32_t server)
+{
+    struct roster *roster = judge->roster;
+    struct member *x = &roster->members[server];
+    bool sketched = roster->snapshot->shape;
+    const struct postings *bounds = sketched ? &search->by_column : &search->by_client;
+    postings_query_later(&search->by_client, server);
+    postings_query_later(&search->by_column, server);
+
+    struct laid_out cells = {NULL, sizeof(uint32_t)};
+    bool survey_textbook = judge->quantiles && judge->query.textbook;
+    for (size_t i = 0; i < bounds->touched_count; i++) {
+        uint32_t other = bounds->touched[i];
+        struct member *y = &roster->members[other];
+        uint64_t exact = search->by_client.products[other];
+        uint64_t bound = bounds->products[other];
+        if (other == server || (!judge->quantiles && (double)bound < judge->floor))
+            continue;
+        bool alive = judge_could_matter(judge, x, y, bound);
+        if (bound > exact &&
+            (survey_textbook || (alive && judge_needs_textbook(judge, x, y, exact)))) {
+            cells.cells = cells.cells ? cells.cells : roster_spread(roster, x->sketch, 1);
+            bound = textbook(judge, cells, y, bound, exact,
+                             survey_textbook ? NULL : (struct member *[]){x, y});
+        }
+        uint64_t similarity = judge->query.textbook ? bound : exact;
+        struct measured_pair measured = {x, y, similarity, bound, 0, (double)(similarity - exact)};
+        if (judge->quantiles && similarity)
+            quantiles_add(judge->quantiles, similarity, 1);
+        if (alive)
+            judge_pair(judge, &measured);
+    }
+    if (cells.cells)
+        roster_spread(roster, x->sketch, STEP_DOWN);
+}
+
+void sparse_pairs_search(struct sparse_pairs *search, struct judge *judge)
+{
+    const struct roster *roster = judge->roster;
+    if (roster->count == roster->dense_count || roster->count < 2)
+        return;
+    index_lists(search, roster);
+    search_mixed(&search->by_column, judge);
+    for (uint32_t server = roster->dense_count; server + 1 < roster->count; server++) {
+        const struct member *x = &roster->members[server];
+        if (!judge->quantiles && x[0].reach * x[1].reach < judge->floor)
+            break;
+        search_from(search, judge, server);
+    }
+}
+
+void sparse_pairs_free(struct sparse_pairs *search)
+{
+    postings_free(&search->by_client);
+    postings_free(&search->by_column);
+}

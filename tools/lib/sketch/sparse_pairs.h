@@ -1,0 +1,17 @@
+/* Searches the pairs that include a sparse server, through inverted indexes.
+ *
+ * Two sparse servers have an exact similarity. Their textbook estimate, where it is needed, is
+ * that of the sketches which their lists stand for. A zeroed struct may be used. */
+#pragma once
+
+#include "sketch/judge.h"
+#include "sketch/postings.h"
+
+struct sparse_pairs {
+    struct postings by_client;
+    struct postings by_column; /* of row 0 */
+};
+
+void sparse_pairs_search(struct sparse_pairs *search, struct judge *judge);
+
+void sparse_pairs_free(struct sparse_pairs *search);

@@ -1,0 +1,32 @@
+/* Every server's requests over the sliding window. Servers come and go with their requests. */
+#pragma once
+
+#include "sketch/heavy.h"
+
+struct window;
+
+/* With no shape the counts are exact, and memory follows the rows in the window. */
+struct window *window_create(const struct shape *shape, uint32_t heavy_slots,
+                             uint64_t most_servers);
+void window_destroy(struct window *window);
+
+/* The tracker that must observe every row that is added. */
+struct heavy *window_heavy(struct window *window);
+
+/* Adds requests to a pane. Fails past the limit on servers, or on one server's requests. */
+bool window_add(struct window *window, struct slice server, int64_t pane, const uint64_t *keys,
+                uint32_t count);
+
+/* Takes out the panes up to and including `pane`. */
+void window_expire(struct window *window, int64_t pane);
+
+uint64_t window_rows(const struct window *window);
+
+/* Lets the heavy clients change, if that is due or `now`. Called once a slide. */
+void window_review(struct window *window, bool now);
+
+/* Differs whenever the snapshot would. */
+uint64_t window_version(const struct window *window);
+
+/* Valid until the window changes. */
+const struct snapshot *window_snapshot(struct window *window);
