@@ -1,0 +1,51 @@
+/* The formats that we know. Each is a row that says where its fields are; none has a parser. */
+#pragma once
+
+#include "base/slice.h"
+
+enum role { ROLE_TIME, ROLE_SERVER, ROLE_CLIENT, ROLE_COUNT };
+
+enum syntax {
+    SYNTAX_DELIMITED = 1, /* comma, tab, semicolon or bar */
+    SYNTAX_BLANKS = 2,
+    SYNTAX_JSON = 4,
+};
+
+enum format_trait {
+    FORMAT_GENERIC = 1,     /* only a syntax: the names are guesses, and any may be missing */
+    FORMAT_PREFIXED = 2,    /* may follow a syslog prefix; its bracketed time shows how long */
+    FORMAT_CLIENT_PORT = 4, /* a client always ends in a port, even IPv6 with no brackets */
+    FORMAT_SERVER_PORT = 8, /* a server ends in a port that is no part of its name */
+    FORMAT_BACKEND = 16,    /* a server follows its backend and a slash */
+    FORMAT_ESCAPED = 32,    /* names are escaped as by escape_word */
+};
+
+struct format {
+    const char *name;
+    unsigned syntaxes, traits;
+    /* For each role, the names to try in turn, between bars. A time may be "date+time". */
+    const char *fields[ROLE_COUNT];
+    const char *columns;   /* the header that its files do not have, between spaces */
+    const char *directive; /* starts the comment that names the columns */
+    const char *trailer;   /* the line after which no records come */
+};
+
+/* In order of preference, and ending with a zeroed row. */
+extern const struct format formats[];
+
+/* The values of --format. */
+#define FORMAT_NAMES                                                                               \
+    "auto|csv|tsv|space|json|common|combined|vhost_combined|haproxy|elb|alb|w3c|zeek|caddy|"       \
+    "traefik|argus|nfdump"
+
+/* The syntaxes that a value of --format leaves to this format, and so 0 if it rules it out. Sets
+ * *separators to those that a delimited file may then have. */
+unsigned format_allowed(const struct format *format, int choice, const char **separators);
+
+/* The first line of what cms-parse --text writes, and its two other kinds of comment. */
+#define TEXT_RECORDS_HEADER "# cms-records "
+#define TEXT_RECORDS_TIME   "# time "
+#define TEXT_RECORDS_END    "# end"
+
+/* The format of that text, timed or not. */
+const struct format *format_of_text_records(bool timed);

@@ -1,0 +1,238 @@
+#include "text/layout.h"
+
+#include "base/number.h"
+#include "text/fields.h"
+
+#include <ctype.h>
+
+enum { MOST_COLUMNS = 1 << 16 };
+
+/* "Client IP", "client-ip" and "CLIENT_IP" are one name. */
+static bool is_same_name(struct slice a, struct slice b)
+{
+    for (size_t at = 0; a.size == b.size && at < a.size; at++) {
+        bool both_join = strchr(" _-", a.data[at]) && strchr(" _-", b.data[at]);
+        if (!both_join && tolower((unsigned char)a.data[at]) != tolower((unsigned char)b.data[at]))
+            return false;
+    }
+    return a.size == b.size;
+}
+
+static bool find_field(struct layout *layout, unsigned field, const struct names *names,
+                       struct slice name, bool asked)
+{
+    uint64_t number;
+    uint32_t found = names_find(names, name);
+    for (uint32_t i = 0; found == NAMES_ABSENT && i < names->count; i++)
+        if (is_same_name(names_get(names, i), name))
+            found = i;
+    if (!layout->separator) {
+        /* A path that is asked for may lead through arrays, or be absent from the first lines. */
+        bool usable = (found != NAMES_ABSENT || asked) &&
+                      slice_to_string(found != NAMES_ABSENT ? names_get(names, found) : name,
+                                      layout->paths[field], LAYOUT_PATH_SIZE);
+        layout->columns[field] = usable ? 0 : NO_COLUMN;
+    } else if (asked && number_parse_count(name, &number)) {
+        layout->columns[field] = number && number <= MOST_COLUMNS ? (int)number - 1 : NO_COLUMN;
+    } else {
+        layout->columns[field] = found < MOST_COLUMNS ? (int)found : NO_COLUMN;
+    }
+    return layout_has(layout, field);
+}
+
+static bool find_role(struct layout *layout, enum role role, const struct names *names,
+                      struct slice name, bool asked)
+{
+    if (role != ROLE_TIME || !memchr(name.data, '+', name.size) ||
+        names_find(names, name) != NAMES_ABSENT)
+        return find_field(layout, role, names, name, asked);
+    struct slice date = slice_cut(&name, '+');
+    if (find_field(layout, ROLE_TIME, names, date, asked) &&
+        find_field(layout, FIELD_TIME_OF_DAY, names, name, asked))
+        return true;
+    layout->columns[ROLE_TIME] = NO_COLUMN;
+    return false;
+}
+
+enum role layout_resolve(struct layout *layout, const struct names *names,
+                         const char *const asked[ROLE_COUNT])
+{
+    enum role missing = ROLE_COUNT;
+    for (int field = 0; field < FIELD_COUNT; field++)
+        layout->columns[field] = NO_COLUMN;
+    for (enum role role = ROLE_COUNT; role--;) {
+        if (asked[role] && strcmp(asked[role], FIELD_NONE) != 0 &&
+            !find_role(layout, role, names, slice_of(asked[role]), true))
+            missing = role;
+        const char *usual = asked[role] ? NULL : layout->format->fields[role];
+        for (struct slice rest = slice_of(usual ? usual : ""); rest.size;)
+            if (find_role(layout, role, names, slice_cut(&rest, '|'), false))
+                break;
+    }
+    return missing;
+}
+
+void layout_read_header(struct slice line, char separator, struct names *names)
+{
+    struct buffer copies = {0};
+    bool open = false;
+    while (line.data && names->count < MOST_COLUMNS) {
+        struct slice field = fields_take(&line, separator, &open);
+        copies.size = 0;
+        buffer_reserve(&copies, field.size);
+        uint32_t column = names->count;
+        if (names_add(names, fields_clean(field, separator, &copies)) != column) {
+            copies.size = 0;
+            buffer_printf(&copies, "\n%u", column);
+            names_add(names, buffer_slice(&copies));
+        }
+    }
+    buffer_free(&copies);
+}
+
+static struct json *json_of(struct splitter *splitter)
+{
+    if (!splitter->json && !(splitter->json = json_create()))
+        memory_charge(SIZE_MAX);
+    return splitter->json;
+}
+
+static void add_path(void *names, unsigned path, const char *text, size_t size)
+{
+    (void)path;
+    names_add(names, (struct slice){text, size});
+}
+
+bool layout_read_paths(struct splitter *splitter, struct slice line, struct names *names)
+{
+    return slice_starts_with(slice_trim(line), "{") &&
+           !json_list_paths(json_of(splitter), line.data, line.size, add_path, names);
+}
+
+static void store_value(void *context, unsigned field, const char *text, size_t size)
+{
+    struct record *record = context;
+    if (!record->fields[field].data) {
+        record->fields[field] = (struct slice){text, size};
+        return;
+    }
+    record->several |= record->more_count && record->more_role != field;
+    MEMORY_RESERVE(record->more, record->more_capacity, record->more_count + 1);
+    record->more[record->more_count++] = (struct slice){text, size};
+    record->more_role = field;
+}
+
+static bool split_json(const struct layout *layout, struct splitter *splitter, struct slice line)
+{
+    const char *paths[FIELD_COUNT];
+    struct record *record = &splitter->record;
+    for (unsigned field = 0; field < FIELD_COUNT; field++) {
+        paths[field] = layout_has(layout, field) ? layout->paths[field] : NULL;
+        record->fields[field] = (struct slice){0};
+    }
+    record->several = false;
+    const char *fault =
+        json_find(json_of(splitter), line.data, line.size, paths, FIELD_COUNT, store_value, record);
+    if (fault)
+        return error_set("not a JSON object (%s)", fault);
+    return !record->several || error_set("more than one field has several values");
+}
+
+/* As scan_kernel's split. Empty fields past the expected ones, which spreadsheets add, do not
+ * count. */
+static size_t split_with_care(const struct layout *layout, struct slice line, size_t wanted,
+                              uint32_t *ends, bool *open)
+{
+    size_t count = 0;
+    size_t counted = 0;
+    bool blanks = layout->separator == SEPARATOR_BLANKS;
+    for (struct slice rest = line; rest.data && !(blanks && count == wanted);) {
+        struct slice field = fields_take(&rest, layout->separator, open);
+        if (count < wanted)
+            ends[count] = (uint32_t)(slice_end(field) - line.data);
+        if (++count <= layout->column_count || count <= wanted || slice_trim(field).size)
+            counted = count;
+    }
+    return counted;
+}
+
+static enum split split_columns(const struct layout *layout, struct splitter *splitter,
+                                struct slice line)
+{
+    size_t wanted = layout->separator == SEPARATOR_BLANKS && layout->column_count
+                        ? layout->column_count + 1
+                        : 0;
+    for (int field = 0; field < FIELD_COUNT; field++)
+        if (layout->columns[field] >= (int)wanted)
+            wanted = (size_t)layout->columns[field] + 1;
+    MEMORY_RESERVE(splitter->ends, splitter->ends_capacity, 1 + wanted + SPLIT_SLACK);
+    uint32_t *ends = splitter->ends + 1;
+    ends[-1] = UINT32_MAX;
+
+    bool open = false;
+    size_t most = layout->column_count ? layout->column_count : SIZE_MAX;
+    size_t count = splitter->kernel->split(line, layout->separator, wanted, ends);
+    if (!count || count > most)
+        count = split_with_care(layout, line, wanted, ends, &open);
+    if (open) {
+        error_record("a quote is never closed");
+        return layout->separator == SEPARATOR_BLANKS ? SPLIT_BAD : SPLIT_OPEN_QUOTE;
+    }
+    if (count > most) {
+        error_record("it has more than the %zu fields expected", most);
+        return SPLIT_BAD;
+    }
+    for (int field = 0; field < FIELD_COUNT; field++) {
+        int column = layout->columns[field];
+        splitter->record.fields[field] =
+            (size_t)column < count ? slice_between(line.data + (uint32_t)(ends[column - 1] + 1),
+                                                   line.data + ends[column])
+                                   : (struct slice){0};
+    }
+    return SPLIT_DONE;
+}
+
+enum split layout_split(const struct layout *layout, struct splitter *splitter, struct slice line)
+{
+    if (!splitter->kernel)
+        splitter->kernel = CPU_CHOOSE(scan_kernel);
+    splitter->record.more_count = 0;
+    /* Room for a few copies of every field, between margins that vector loads may read. */
+    splitter->copies.size = READ_SLACK;
+    buffer_reserve(&splitter->copies, 4 * line.size);
+    if (layout->separator)
+        return split_columns(layout, splitter, line);
+    return split_json(layout, splitter, line) ? SPLIT_DONE : SPLIT_BAD;
+}
+
+static struct slice cleaned(const struct layout *layout, struct splitter *splitter, unsigned field)
+{
+    struct slice text = splitter->record.fields[field];
+    if (!text.data)
+        return (struct slice){"", 0};
+    return layout->separator ? fields_clean(text, layout->separator, &splitter->copies) : text;
+}
+
+struct slice layout_text(const struct layout *layout, struct splitter *splitter, enum role role)
+{
+    struct slice text = cleaned(layout, splitter, role);
+    if (role != ROLE_TIME || !layout_has(layout, FIELD_TIME_OF_DAY))
+        return text;
+    struct slice time_of_day = cleaned(layout, splitter, FIELD_TIME_OF_DAY);
+    char *joined = splitter->copies.data + splitter->copies.size;
+    memcpy(joined, text.data, text.size);
+    joined[text.size] = ' ';
+    memcpy(joined + text.size + 1, time_of_day.data, time_of_day.size);
+    splitter->copies.size += text.size + 1 + time_of_day.size;
+    return (struct slice){joined, text.size + 1 + time_of_day.size};
+}
+
+void splitter_free(struct splitter *splitter)
+{
+    if (splitter->json)
+        json_destroy(splitter->json);
+    memory_free(splitter->ends);
+    memory_free(splitter->record.more);
+    buffer_free(&splitter->copies);
+    *splitter = (struct splitter){0};
+}

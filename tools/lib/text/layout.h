@@ -1,0 +1,69 @@
+/* Where the wanted fields are in one file's lines, and how to take them out. */
+#pragma once
+
+#include "base/names.h"
+#include "text/formats.h"
+#include "text/json.h"
+#include "text/scan.h"
+
+/* A field for each role, and one more for a time of day that stands apart from its date. */
+enum { FIELD_TIME_OF_DAY = ROLE_COUNT, FIELD_COUNT };
+
+enum { NO_COLUMN = -1, LAYOUT_PATH_SIZE = 256 };
+
+/* As the name of a field: use none, whatever the file has. */
+#define FIELD_NONE "-"
+
+struct layout {
+    const struct format *format;
+    char separator;           /* 0 for JSON */
+    size_t column_count;      /* that a line may not exceed; 0 if it may */
+    int columns[FIELD_COUNT]; /* from 0; for JSON, 0 if there is a path */
+    char paths[FIELD_COUNT][LAYOUT_PATH_SIZE];
+};
+
+/* Finds each role's field among `names`, the file's column names or JSON paths. `asked` has the
+ * user's choice for each role, or NULL for the format's own. Returns the first role that was asked
+ * for and is not there, or ROLE_COUNT. */
+enum role layout_resolve(struct layout *layout, const struct names *names,
+                         const char *const asked[ROLE_COUNT]);
+
+static inline bool layout_has(const struct layout *layout, unsigned field)
+{
+    return layout->columns[field] != NO_COLUMN;
+}
+
+/* Adds the names of the columns in a header line to `names`, making repeated ones distinct. */
+void layout_read_header(struct slice line, char separator, struct names *names);
+
+/* One line's fields. */
+struct record {
+    struct slice fields[FIELD_COUNT]; /* as they stand in the line; data is NULL if missing */
+    struct slice *more;               /* a JSON path's values after its first */
+    size_t more_count, more_capacity;
+    unsigned more_role;
+    bool several; /* more than one path had several values */
+};
+
+/* The working memory for taking lines apart. A zeroed one may be used. */
+struct splitter {
+    const struct scan_kernel *kernel;
+    struct json *json;
+    uint32_t *ends;
+    size_t ends_capacity;
+    struct buffer copies;
+    struct record record;
+};
+
+enum split { SPLIT_DONE, SPLIT_OPEN_QUOTE, SPLIT_BAD };
+
+/* Fills splitter->record. SPLIT_BAD leaves the reason in error_message(). */
+enum split layout_split(const struct layout *layout, struct splitter *splitter, struct slice line);
+
+/* A field of the present record, cleaned. The time comes joined to its time of day. */
+struct slice layout_text(const struct layout *layout, struct splitter *splitter, enum role role);
+
+/* Adds the paths in a line of JSON to `names`. False if it is not a JSON object. */
+bool layout_read_paths(struct splitter *splitter, struct slice line, struct names *names);
+
+void splitter_free(struct splitter *splitter);

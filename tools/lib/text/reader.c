@@ -1,0 +1,234 @@
+#include "text/reader.h"
+
+#include "base/clock.h"
+#include "base/number.h"
+#include "base/program.h"
+
+#include <inttypes.h>
+
+enum { BAD_LINES_SHOWN = 5 };
+
+/* How far a quoted field may run over lines. A stray quote must not swallow the file. */
+enum { MOST_QUOTED_LINES = 100 };
+
+static const char *name_of(const struct reader *reader)
+{
+    return reader->text.input.name;
+}
+
+static bool start_recording(struct reader *reader, struct slice header)
+{
+    struct recording *recording = &reader->recording;
+    struct slice words = slice_trim(slice_after(header, strlen(TEXT_RECORDS_HEADER)));
+    struct slice version = slice_cut(&words, ' ');
+    if (!slice_is(version, "1"))
+        return error_set("%s: these records are of version %.*s, and this release reads version 1",
+                         name_of(reader), SLICE_SHOWN(version));
+    *recording = (struct recording){.present = true, .clock = STREAM_CLOCK_COUNT};
+    while (words.size) {
+        struct slice value = slice_cut(&words, ' ');
+        struct slice key = slice_cut(&value, '=');
+        if (slice_is(key, "clock"))
+            recording->clock = stream_clock_named(value);
+        reader->reading.text_clients |= slice_is(key, "clients") && slice_is(value, "text");
+        if (slice_is(key, "lateness") &&
+            (!number_parse_scaled(value, SECOND, &recording->lateness) || recording->lateness < 0))
+            recording->lateness = 0;
+    }
+    struct layout *layout = &reader->detected.layout;
+    layout->separator = ',';
+    reader->detected.header_line = 0;
+    reader->detected.calendar = recording->clock == STREAM_CALENDAR;
+    if (recording->clock == STREAM_CLOCK_COUNT)
+        return error_set("%s: line 1 names no clock", name_of(reader));
+    const struct format *format = format_of_text_records(recording->clock != STREAM_UNTIMED);
+    return detect_known_layout(&reader->reading, format, header, layout) == ROLE_COUNT ||
+           error_set("%s: records have only the fields time, server and client", name_of(reader));
+}
+
+/* On a live stream this settles for the first line that makes sense, since the next may be long in
+ * coming. */
+static enum step find_layout(struct reader *reader)
+{
+    const struct line_run *lines = &reader->text.lines;
+    for (;;) {
+        enum step step = text_input_fill(&reader->text, NEVER);
+        if (step == STEP_FAILED || !lines->count)
+            return step;
+        if (slice_starts_with(line_run_get(lines, 0), TEXT_RECORDS_HEADER))
+            return start_recording(reader, line_run_get(lines, 0)) ? STEP_READY : STEP_FAILED;
+        enum detection detection = detect_layout(&reader->reading, lines, &reader->detected);
+        if (detection == DETECTED)
+            return STEP_READY;
+        if (detection == DETECTED_NO_ROWS && step == STEP_END)
+            return STEP_END;
+        if (detection == DETECTED_NO_ROWS)
+            error_record("there is no row in its first 16 MiB");
+        if (detection == DETECTED_NOTHING || step == STEP_END ||
+            lines->ends[lines->count - 1] > TEXT_LINE_LIMIT) {
+            error_record("%s: %s", name_of(reader), error_message());
+            return STEP_FAILED;
+        }
+    }
+}
+
+enum step reader_start(struct reader *reader, const struct reading *reading,
+                       const struct input *input, struct bad_lines *bad_lines)
+{
+    *reader = (struct reader){.reading = *reading, .bad_lines = bad_lines};
+    reader->values = (struct values){&reader->reading, &reader->detected.layout, &reader->splitter,
+                                     .times.format = reading->time_format};
+    if (!text_input_start(&reader->text, input))
+        return STEP_FAILED;
+    enum step step = find_layout(reader);
+    size_t header = reader->detected.header_line;
+    if (step == STEP_READY && header != SIZE_MAX) {
+        buffer_add_slice(&reader->header, line_run_get(&reader->text.lines, header));
+        reader->text.lines.next = header + 1;
+    }
+    return step;
+}
+
+bool reader_reject(struct reader *reader)
+{
+    error_record("%s: line %" PRIu64 ": %s", name_of(reader),
+                 text_input_line_number(&reader->text, reader->line_index), error_message());
+    if (reader->reading.strict)
+        return false;
+    if (reader->bad_lines->count++ < BAD_LINES_SHOWN)
+        program_warn("%s; skipped", error_message());
+    return true;
+}
+
+void bad_lines_report(const struct bad_lines *bad_lines)
+{
+    if (bad_lines->count)
+        program_warn("skipped %" PRIu64 " bad line%s in all", bad_lines->count,
+                     bad_lines->count == 1 ? "" : "s");
+}
+
+/* READER_DRAINED stands for a comment of no consequence. */
+static enum reader_step heed_comment(struct reader *reader, struct slice line)
+{
+    struct layout *layout = &reader->detected.layout;
+    struct recording *recording = &reader->recording;
+    const char *directive = layout->format->directive;
+    if (directive && line.size > strlen(directive) && slice_starts_with(line, directive)) {
+        bool was_timed = layout_has(layout, ROLE_TIME);
+        if (detect_known_layout(&reader->reading, layout->format, line, layout) == ROLE_COUNT &&
+            was_timed == layout_has(layout, ROLE_TIME))
+            return READER_DRAINED;
+        error_record("%s: line %" PRIu64 ": the columns change, and one that is needed goes",
+                     name_of(reader), text_input_line_number(&reader->text, reader->line_index));
+        return READER_FAILED;
+    }
+    recording->ended |= slice_is(line, TEXT_RECORDS_END);
+    if (recording->present && slice_starts_with(line, TEXT_RECORDS_TIME) &&
+        number_parse_scaled(slice_after(line, strlen(TEXT_RECORDS_TIME)), SECOND, &recording->time))
+        return READER_MARK;
+    return READER_DRAINED;
+}
+
+/* Joins following lines on for as long as a quoted field runs. SPLIT_OPEN_QUOTE if it needs lines
+ * that have not come yet. */
+static enum split split_record(struct reader *reader)
+{
+    struct line_run *lines = &reader->text.lines;
+    const struct layout *layout = &reader->detected.layout;
+    enum split split = layout_split(layout, &reader->splitter, reader->line);
+    for (size_t last = lines->next; split == SPLIT_OPEN_QUOTE; last++) {
+        if (last - reader->line_index > MOST_QUOTED_LINES || reader->line.size > TEXT_LINE_LIMIT ||
+            layout->separator == '\t' || (last == lines->count && reader->text.input.ended))
+            return SPLIT_BAD;
+        if (last == lines->count)
+            return SPLIT_OPEN_QUOTE;
+        struct slice more = line_run_get(lines, last);
+        if (!memchr(more.data, '"', more.size))
+            continue;
+        reader->line = slice_between(reader->line.data, slice_end(more));
+        split = layout_split(layout, &reader->splitter, reader->line);
+        if (split == SPLIT_DONE)
+            lines->next = last + 1;
+    }
+    return split;
+}
+
+static bool is_no_record(struct reader *reader, struct slice line)
+{
+    const struct layout *layout = &reader->detected.layout;
+    if (layout->format->trailer && slice_is(line, layout->format->trailer))
+        reader->finished = true;
+    return reader->finished || line_is_empty(line, layout->separator) ||
+           slice_equals(line, buffer_slice(&reader->header));
+}
+
+enum reader_step reader_next(struct reader *reader)
+{
+    struct line_run *lines = &reader->text.lines;
+    while (lines->next < lines->count) {
+        reader->line_index = lines->next++;
+        struct slice line = line_run_get(lines, reader->line_index);
+        if (slice_starts_with(line, "\xEF\xBB\xBF")) /* where files were joined */
+            line = slice_after(line, 3);
+        if (line_is_comment(line)) {
+            enum reader_step step = heed_comment(reader, slice_trim(line));
+            if (step != READER_DRAINED)
+                return step;
+            continue;
+        }
+        if (is_no_record(reader, line))
+            continue;
+        reader->line = line;
+        enum split split = split_record(reader);
+        if (split == SPLIT_DONE)
+            return READER_RECORD;
+        if (split == SPLIT_OPEN_QUOTE) {
+            lines->next = reader->line_index;
+            break;
+        }
+        if (!reader_reject(reader))
+            return READER_FAILED;
+    }
+    return READER_DRAINED;
+}
+
+enum step reader_fill(struct reader *reader, int64_t deadline)
+{
+    enum step step = text_input_fill(&reader->text, deadline);
+    if (step == STEP_END && reader->text.lines.count)
+        return STEP_READY; /* lines held for a quote that will now never close */
+    const struct recording *recording = &reader->recording;
+    if (step == STEP_END && recording->present && !recording->ended && !reader->text.stored &&
+        reader->reading.needs_end) {
+        error_record("%s: the records stop before their end: the stage that wrote them failed or "
+                     "was killed (to replay a recording that was cut short, use cms-parse)",
+                     name_of(reader));
+        return STEP_FAILED;
+    }
+    return step;
+}
+
+bool reader_reconsider(struct reader *reader)
+{
+    struct layout *layout = &reader->detected.layout;
+    if (layout->separator || layout->format->traits & FORMAT_GENERIC)
+        return false;
+    struct layout fresh = *layout;
+    struct names paths = {0};
+    layout_read_paths(&reader->splitter, reader->line, &paths);
+    layout_resolve(&fresh, &paths, reader->reading.fields);
+    names_free(&paths);
+    bool changed = memcmp(fresh.columns, layout->columns, sizeof fresh.columns) == 0 &&
+                   strcmp(fresh.paths[ROLE_CLIENT], layout->paths[ROLE_CLIENT]) != 0;
+    if (changed)
+        *layout = fresh;
+    return layout_split(layout, &reader->splitter, reader->line) == SPLIT_DONE && changed;
+}
+
+void reader_close(struct reader *reader)
+{
+    text_input_close(&reader->text);
+    splitter_free(&reader->splitter);
+    buffer_free(&reader->header);
+    buffer_free(&reader->values.label);
+}

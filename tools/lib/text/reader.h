@@ -1,0 +1,64 @@
+/* The one reader of users' text: takes a file in any format we know and yields its records. Titles,
+ * headers, comments and blank lines are passed over, and bad lines are counted. */
+#pragma once
+
+#include "text/detect.h"
+#include "text/text_input.h"
+#include "text/values.h"
+
+/* Shared by all the files of a run. */
+struct bad_lines {
+    uint64_t count;
+};
+
+/* What the first line of our own text records says. */
+struct recording {
+    bool present, ended;
+    enum stream_clock clock;
+    int64_t time; /* of the latest mark */
+    int64_t lateness;
+};
+
+struct reader {
+    struct reading reading;
+    struct text_input text;
+    struct detected detected;
+    struct splitter splitter;
+    struct values values; /* of the present record */
+    struct recording recording;
+    struct bad_lines *bad_lines;
+    struct buffer header; /* the line, so that it is known if it comes again */
+    struct slice line;    /* of the present record */
+    size_t line_index;
+    bool finished; /* the format's trailer has been seen */
+};
+
+/* Takes over `input` and reads until the layout is clear. STEP_END if there is no record in it.
+ * The reader must not move afterwards, and is to be closed whatever the outcome. */
+enum step reader_start(struct reader *reader, const struct reading *reading,
+                       const struct input *input, struct bad_lines *bad_lines);
+
+enum reader_step {
+    READER_RECORD,
+    READER_DRAINED, /* call reader_fill */
+    READER_MARK,    /* recording.time has moved on */
+    READER_FAILED,
+};
+
+/* Moves to the next record among the lines in memory. */
+enum reader_step reader_next(struct reader *reader);
+
+enum step reader_fill(struct reader *reader, int64_t deadline);
+
+/* Counts the present record as bad, for the reason in error_message(), and shows the first few.
+ * False if that must end the run. */
+bool reader_reject(struct reader *reader);
+
+/* Looks for the fields afresh in a line of JSON that lacks one, as after a server's upgrade. Says
+ * whether the record has changed. */
+bool reader_reconsider(struct reader *reader);
+
+void reader_close(struct reader *reader);
+
+/* Prints how many lines were bad, if any. */
+void bad_lines_report(const struct bad_lines *bad_lines);

@@ -1,0 +1,36 @@
+/* What a program wants of the text that it reads. The options are the same in every program. */
+#pragma once
+
+#include "base/options.h"
+#include "text/formats.h"
+
+/* What the fields in the server's and the client's roles are taken for. */
+enum reading_purpose {
+    READ_REQUESTS, /* a server and its client, where the format usually has them */
+    READ_KEYS,     /* any text, and only where asked for */
+};
+
+struct reading {
+    enum reading_purpose purpose;
+    int format;                     /* a position in FORMAT_NAMES */
+    const char *fields[ROLE_COUNT]; /* NULL for the usual one */
+    const char *time_format;
+    bool text_clients;
+    bool strict;
+    bool several_files;
+    bool needs_end; /* our own text records, from a pipe, are cut short without their last line */
+};
+
+/* clang-format off */
+#define READING_OPTIONS(reading)                                                                   \
+    {"format", FORMAT_NAMES, "the input's format (auto: tell from its first lines)",               \
+     OPTION_CHOICE, &(reading).format},                                                            \
+    {"strict", NULL, "stop at the first bad line, instead of counting and skipping it",            \
+     OPTION_FLAG, &(reading).strict}
+
+#define READING_TIME_OPTIONS(reading)                                                              \
+    {"time", "FIELD", "where the time is; DATE+TIME for two fields, - for nowhere",                \
+     OPTION_TEXT, &(reading).fields[ROLE_TIME]},                                                   \
+    {"time-format", "FORMAT", "how it is written, as for strptime, with %f for a fraction",        \
+     OPTION_TEXT, &(reading).time_format}
+/* clang-format on */

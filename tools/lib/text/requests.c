@@ -1,0 +1,280 @@
+#include "text/requests.h"
+
+#include "base/clock.h"
+#include "base/output.h"
+#include "base/program.h"
+#include "text/holdback.h"
+#include "text/row_feed.h"
+#include "text/sorter.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* In silence, time is passed on at multiples of this. */
+static const int64_t tick = 100 * MILLISECOND;
+
+/* A trickle is read at most this often. Waking two stages for every row would cost more than all
+ * the work on it. */
+static const int64_t gathering = 5 * MILLISECOND;
+enum { TRICKLE_ROWS = 256 };
+
+/* A timed stream is taken to be live if its rows are this near the present. It allows for logs in
+ * local time. In silence its time goes on, this much behind, for loggers that buffer. */
+static const int64_t near_present = 15 * DAY / 24;
+static const int64_t silence_allowance = SECOND;
+
+/* An endless stream may bring endless names, so past this they are numbered afresh. */
+enum { MOST_NAMES = 1 << 18, MOST_NAME_BYTES = 16 << 20 };
+
+struct requests {
+    struct source source;
+    double rate;
+    uint64_t rows;
+    int64_t started, last_time; /* on the steady clock, and on the stream's */
+    bool trickling, ended;
+
+    struct sorter *sorter;
+    struct holdback holdback;
+    int64_t heard_at, heard_front; /* when a timed row last came, and the front then */
+    bool live, tick_due;
+    size_t names_kept;
+
+    struct row_feed feed;
+    struct batch ordered;
+};
+
+static enum step feed_next(struct requests *requests, int64_t deadline)
+{
+    struct row_feed *feed = &requests->feed;
+    if (!requests->sorter &&
+        (feed->servers.count > MOST_NAMES + 2 * requests->names_kept ||
+         feed->servers.text.size > MOST_NAME_BYTES + 2 * requests->names_kept * NAME_LIMIT)) {
+        struct names old = row_feed_rename(feed);
+        holdback_rename(&requests->holdback, &old, &feed->servers);
+        requests->ordered.naming = feed->batch.naming;
+        requests->names_kept = feed->servers.count;
+        names_free(&old);
+    }
+    return row_feed_next(feed, deadline);
+}
+
+/* Passes over a recording's marks, for when its times are not used as they stand. */
+static enum step feed_rows(struct requests *requests, int64_t deadline)
+{
+    enum step step;
+    do
+        step = feed_next(requests, deadline);
+    while (step == STEP_READY && !requests->feed.batch.count);
+    return step;
+}
+
+static enum step next_as_it_stands(struct source *source, const struct batch **batch)
+{
+    struct requests *requests = (struct requests *)source;
+    *batch = &requests->feed.batch;
+    return feed_next(requests, NEVER);
+}
+
+static enum step next_at_rate(struct source *source, const struct batch **out)
+{
+    struct requests *requests = (struct requests *)source;
+    struct batch *batch = &requests->feed.batch;
+    enum step step = feed_rows(requests, NEVER);
+    if (step != STEP_READY)
+        return step;
+    /* Multiplying first keeps whole rates exact, and the nudge does so for decimal ones. */
+    double first = (double)requests->rows;
+    double rate = requests->rate;
+    requests->rows += batch->count;
+    if ((double)requests->rows / rate > time_in_seconds(TIME_LIMIT)) {
+        error_record("at this --rate the times run out of range");
+        return STEP_FAILED;
+    }
+    for (int row = 0, count = (int)batch->count; row < count; row++)
+        batch->times[row] = (int64_t)((first + row) * (double)SECOND / rate * (1 + 0x1p-51));
+    batch->has_times = true;
+    *out = batch;
+    return STEP_READY;
+}
+
+static enum step next_by_arrival(struct source *source, const struct batch **out)
+{
+    struct requests *requests = (struct requests *)source;
+    struct batch *batch = &requests->feed.batch;
+    int64_t last = requests->started + requests->last_time;
+    int64_t deadline = requests->started + time_round_down(requests->last_time, tick) + tick;
+    if (requests->trickling) {
+        output_flush();
+        /* The last moment before a tick is spent listening, so rows land in their own slide. */
+        output_wait_for(-1, last + gathering < deadline - MILLISECOND ? last + gathering
+                                                                      : deadline - MILLISECOND);
+    }
+    enum step step = feed_rows(requests, deadline);
+    batch->time = requests->last_time = clock_steady() - requests->started;
+    requests->trickling = batch->count && batch->count < TRICKLE_ROWS;
+    *out = batch;
+    if (step == STEP_IDLE)
+        batch->time = time_round_down(batch->time, tick);
+    return step == STEP_IDLE ? STEP_READY : step;
+}
+
+static enum step next_sorted(struct source *source, const struct batch **batch)
+{
+    struct requests *requests = (struct requests *)source;
+    while (!requests->ended) {
+        enum step step = feed_rows(requests, NEVER);
+        if (step == STEP_FAILED ||
+            (step == STEP_READY && !sorter_add(requests->sorter, &requests->feed.batch)))
+            return STEP_FAILED;
+        requests->ended = step == STEP_END;
+    }
+    *batch = &requests->ordered;
+    return sorter_next(requests->sorter, &requests->ordered);
+}
+
+/* When to move time on if no row comes. A replay never does, so it prints the same on every run. */
+static int64_t silence_deadline(struct requests *requests)
+{
+    const struct holdback *holdback = &requests->holdback;
+    if (requests->source.stored || holdback->previous == INT64_MIN)
+        return NEVER;
+    if (requests->heard_at == NEVER) {
+        requests->heard_at = clock_steady();
+        bool believed = holdback->front != INT64_MIN &&
+                        llabs(holdback->previous - holdback->wall_time) > near_present;
+        requests->heard_front =
+            believed || holdback->front > holdback->previous ? holdback->front : holdback->previous;
+        requests->live = llabs(requests->heard_front - holdback->wall_time) <= near_present;
+        return requests->live ? requests->heard_at + silence_allowance : NEVER;
+    }
+    return requests->live ? clock_steady() + tick : NEVER;
+}
+
+static enum step next_held_back(struct source *source, const struct batch **out)
+{
+    struct requests *requests = (struct requests *)source;
+    struct holdback *holdback = &requests->holdback;
+    *out = &requests->ordered;
+    while (!holdback_release(holdback, &requests->ordered)) {
+        if (requests->ended)
+            return STEP_END;
+        if (requests->tick_due) {
+            requests->tick_due = false;
+            requests->ordered.time = time_round_down(holdback->front - holdback->lateness, tick);
+            break;
+        }
+        enum step step = feed_rows(requests, silence_deadline(requests));
+        if (step == STEP_FAILED)
+            return step;
+        requests->ended = step == STEP_END;
+        requests->tick_due = step == STEP_IDLE;
+        if (step != STEP_READY) {
+            int64_t silence = clock_steady() - requests->heard_at - silence_allowance;
+            holdback_advance(holdback, requests->ended ? NEVER : requests->heard_front + silence);
+            continue;
+        }
+        requests->heard_at = NEVER;
+        holdback->wall_time = source->stored ? INT64_MIN : clock_read(CLOCK_REALTIME);
+        if (holdback_passes(holdback, &requests->feed.batch)) {
+            *out = &requests->feed.batch;
+            break;
+        }
+        holdback_offer(holdback, &requests->feed.batch);
+    }
+    return STEP_READY;
+}
+
+static void close_requests(struct source *source)
+{
+    struct requests *requests = (struct requests *)source;
+    if (requests->sorter)
+        sorter_destroy(requests->sorter);
+    holdback_free(&requests->holdback);
+    row_feed_close(&requests->feed);
+    buffer_free(&requests->ordered.labels);
+    memory_free(requests);
+}
+
+static void choose_clock(struct requests *requests, const struct request_settings *settings)
+{
+    struct source *source = &requests->source;
+    const struct row_feed *feed = &requests->feed;
+    const struct recording *recording = &feed->reader.recording;
+    bool alone = !feed->reading.several_files;
+    bool holding = settings->lateness != LATENESS_UNSET;
+    source->clock = feed->reader.detected.calendar ? STREAM_CALENDAR : STREAM_TRACE;
+    if (settings->rate > 0) {
+        source->clock = STREAM_TRACE;
+        source->next = next_at_rate;
+    } else if (!feed->timed && (feed->stored || recording->present)) {
+        source->clock = STREAM_UNTIMED;
+        source->next = next_as_it_stands;
+    } else if (!feed->timed) {
+        source->clock = STREAM_ARRIVAL;
+        source->next = next_by_arrival;
+    } else if (recording->present && alone && !holding) {
+        source->clock = recording->clock;
+        source->lateness = recording->lateness;
+        source->next = next_as_it_stands;
+    } else if (!alone || (feed->stored && !holding)) {
+        requests->sorter = sorter_create();
+        source->next = next_sorted;
+    } else {
+        source->lateness = requests->holdback.lateness = holding ? settings->lateness : 0;
+        source->next = next_held_back;
+    }
+}
+
+static struct source *open_requests(const struct request_settings *settings,
+                                    const struct input *first, char **paths, int64_t started)
+{
+    struct requests *requests = memory_zeroed(1, sizeof *requests);
+    struct source *source = &requests->source;
+    source->close = close_requests;
+    requests->rate = settings->rate;
+    requests->started = started;
+    requests->holdback = holdback_create(0);
+    requests->ordered.server_names = &requests->feed.servers;
+    if (!row_feed_start(&requests->feed, &settings->reading, first, paths)) {
+        close_requests(source);
+        return NULL;
+    }
+    source->stored = requests->feed.stored;
+    source->text_clients = requests->feed.reader.reading.text_clients;
+    choose_clock(requests, settings);
+    if (source->clock == STREAM_UNTIMED && !requests->feed.reader.recording.present &&
+        settings->reading.purpose == READ_REQUESTS)
+        program_warn(
+            "%s has no times, so it is one window and one report; cms-parse --rate replays "
+            "it as a stream",
+            requests->feed.reader.text.input.name);
+    return source;
+}
+
+struct source *requests_open(const struct request_settings *settings, char **paths)
+{
+    static char *standard_input[] = {"-", NULL};
+    return open_requests(settings, NULL, *paths ? paths : standard_input, clock_steady());
+}
+
+struct source *requests_open_records(const char *path, bool (*is_binary)(struct slice start),
+                                     struct source *(*open_binary)(struct input *input))
+{
+    static char *no_paths[] = {NULL};
+    int64_t started = clock_steady();
+    struct input input;
+    if (!input_open(&input, path))
+        return NULL;
+    enum step step = input_require(&input, 1);
+    if (step == STEP_END)
+        error_record("%s: there are no records", input.name);
+    if (step != STEP_READY) {
+        input_close(&input);
+        return NULL;
+    }
+    if (is_binary(input_unread(&input)))
+        return open_binary(&input);
+    struct request_settings settings = REQUEST_DEFAULTS;
+    settings.reading.needs_end = true;
+    return open_requests(&settings, &input, no_paths, started);
+}

@@ -1,0 +1,43 @@
+/* Text as a source of timed requests. It decides where times come from, and puts rows in order:
+ *
+ *     rows with times, from files   sorted
+ *     rows with times, from a pipe  held back for the lateness
+ *     rows without, from a pipe     stamped on arrival, with time going on in silence
+ *     rows without, from files      one window
+ *     any rows, given a rate        row i at i / rate
+ */
+#pragma once
+
+#include "base/batch.h"
+#include "text/reading.h"
+
+#define LATENESS_UNSET (-1)
+
+struct request_settings {
+    struct reading reading;
+    double rate;      /* or 0 */
+    int64_t lateness; /* once set, files too are held back rather than sorted */
+};
+
+#define REQUEST_DEFAULTS                                                                           \
+    {                                                                                              \
+        .lateness = LATENESS_UNSET                                                                 \
+    }
+
+/* clang-format off */
+#define REQUEST_TIME_OPTIONS(settings)                                                             \
+    READING_TIME_OPTIONS((settings).reading),                                                      \
+    {"rate", "R", "replay at R rows a second: row i gets the time i/R",                            \
+     OPTION_REAL, &(settings).rate, 1e-3, 1e12},                                                   \
+    {"lateness", "DURATION", "hold rows back this long to put them in order (0)",                  \
+     OPTION_DURATION, &(settings).lateness, 0, 1e10}
+/* clang-format on */
+
+/* Reads `paths`, up to a NULL, or standard input if there are none. Returns once the first rows
+ * have shown what kind of input it is. NULL on failure. */
+struct source *requests_open(const struct request_settings *settings, char **paths);
+
+/* Opens records of either form: those that `is_binary` go to `open_binary`, and text is read here.
+ */
+struct source *requests_open_records(const char *path, bool (*is_binary)(struct slice start),
+                                     struct source *(*open_binary)(struct input *input));

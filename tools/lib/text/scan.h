@@ -1,0 +1,48 @@
+/* The inner loops over text, compiled for each instruction set. All of them may load READ_SLACK
+ * bytes on either side of their text. */
+#pragma once
+
+#include "base/batch.h"
+#include "text/server_cache.h"
+
+/* Whole lines in memory. Line i runs from ends[i - 1] + 1 to its newline at ends[i], and ends[-1]
+ * exists. */
+struct line_run {
+    const char *text;
+    const uint32_t *ends;
+    size_t next, count;
+};
+
+/* Without its newline, or a carriage return before that. */
+ALWAYS_INLINE struct slice line_run_get(const struct line_run *run, size_t line)
+{
+    uint32_t start = run->ends[(ptrdiff_t)line - 1] + 1;
+    const char *end = run->text + run->ends[line];
+    return slice_between(run->text + start, end - (end[-1] == '\r' && end > run->text + start));
+}
+
+/* As a separator: any run of spaces and tabs, outside quotes and brackets. */
+enum { SEPARATOR_BLANKS = ' ' };
+
+/* A split may write this many ends past those wanted. */
+enum { SPLIT_SLACK = 65 };
+
+struct scan_kernel {
+    /* Writes the offsets of the newlines from `from` to `size`, and up to 64 more words. Returns
+     * how many there are. */
+    size_t (*line_ends)(const char *text, size_t from, size_t size, uint32_t *ends);
+
+    /* Writes where each of the first `wanted` fields ends, and returns the number of fields: all of
+     * them, or with blanks at least those wanted. Returns 0 for a line whose quoting needs care. */
+    size_t (*split)(struct slice line, char separator, size_t wanted, uint32_t *ends);
+
+    /* IPv4, dotted or as an unsigned integer. False means only that it is not that simple. */
+    bool (*ipv4)(struct slice text, uint32_t *address);
+
+    /* Moves lines of the form [seconds,]server,IPv4 into the batch, for as long as they are that
+     * plain, their servers are in the cache, and there is room. */
+    void (*plain_rows)(struct line_run *run, char separator, const struct server_cache *cache,
+                       struct batch *batch);
+};
+
+KERNEL_DECLARE(scan_kernel);

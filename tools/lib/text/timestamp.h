@@ -1,0 +1,26 @@
+/* Times out of text, as microseconds. Neither the locale nor the time zone plays any part. */
+#pragma once
+
+#include "base/slice.h"
+
+#include <stdint.h>
+
+/* A number this large is too far off to be seconds: it is milliseconds, and so on by thousands. */
+#define TIMESTAMP_SECONDS_LIMIT INT64_C(100000000000)
+
+/* Zeroed, it reads the usual spellings. */
+struct timestamp_reader {
+    const char *format; /* for strptime, with %f for a fraction, in place of those */
+
+    /* Logs repeat each minute many times, so the last one is kept. */
+    char minute_text[24];
+    size_t minute_size;
+    int64_t minute;
+};
+
+/* Reads a number of seconds, milli-, micro- or nanoseconds; ISO 8601, also with a space or with
+ * slashes; or the common log format. No zone means UTC. */
+bool timestamp_parse(struct timestamp_reader *reader, struct slice text, int64_t *time);
+
+/* Whether the time, or else the way it was written, shows that it counts from 1970. */
+bool timestamp_is_calendar(struct slice text, int64_t time);

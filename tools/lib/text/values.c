@@ -1,0 +1,92 @@
+#include "text/values.h"
+
+#include "base/escape.h"
+
+static bool has_trait(const struct values *values, enum format_trait trait)
+{
+    return values->layout->format->traits & trait;
+}
+
+static bool is_usual(const struct values *values, enum role role)
+{
+    return !values->reading->fields[role];
+}
+
+/* The field's text, with the escapes of our own text records undone. */
+static struct slice plain_text(struct values *values, enum role role)
+{
+    struct slice text = layout_text(values->layout, values->splitter, role);
+    if (!has_trait(values, FORMAT_ESCAPED))
+        return text;
+    struct buffer *copies = &values->splitter->copies;
+    text = escape_undo_word(text, copies->data + copies->size);
+    copies->size += text.size;
+    return text;
+}
+
+bool values_time(struct values *values, int64_t *time)
+{
+    struct slice text = layout_text(values->layout, values->splitter, ROLE_TIME);
+    if (timestamp_parse(&values->times, text, time))
+        return true;
+    return text.size ? error_set("'%.*s' is not a time", SLICE_SHOWN(text))
+                     : error_set("it has no time");
+}
+
+static bool check_name(struct slice name, const char *role)
+{
+    if (name.size > NAME_LIMIT)
+        return error_set("its %s is longer than the limit of %d bytes", role, NAME_LIMIT);
+    return !memchr(name.data, 0, name.size) || error_set("its %s has a NUL byte in it", role);
+}
+
+bool values_client(struct values *values, uint32_t *address, struct slice *label)
+{
+    const struct splitter *splitter = values->splitter;
+    bool as_text = values->reading->text_clients || values->reading->purpose == READ_KEYS;
+    struct slice text = splitter->record.fields[ROLE_CLIENT];
+    *label = (struct slice){"", 0};
+    *address = 0;
+    if (!as_text && text.data && splitter->kernel->ipv4(text, address))
+        return true;
+
+    text = plain_text(values, ROLE_CLIENT);
+    if (has_trait(values, FORMAT_CLIENT_PORT) && is_usual(values, ROLE_CLIENT))
+        text = address_without_port(text);
+    if (!text.size || (as_text && slice_is(text, "-") && !has_trait(values, FORMAT_ESCAPED)))
+        return error_set("it has no client");
+    if (as_text) {
+        values->label.size = 0;
+        buffer_add_byte(&values->label, CLIENT_TEXT);
+        buffer_add_slice(&values->label, text);
+        *label = buffer_slice(&values->label);
+        return check_name(text, "client");
+    }
+    if (splitter->kernel->ipv4(text, address))
+        return true;
+    if (!address_parse(text, &values->address))
+        return error_set("client '%.*s' is not an IP address", SLICE_SHOWN(text));
+    *address = values->address.ipv4;
+    *label = (struct slice){values->address.label, values->address.label_size};
+    return true;
+}
+
+bool values_server(struct values *values, struct slice *name)
+{
+    *name = plain_text(values, ROLE_SERVER);
+    if (!name->size && values->layout->separator)
+        return error_set("it has no server");
+    if (has_trait(values, FORMAT_BACKEND) && is_usual(values, ROLE_SERVER)) {
+        struct slice backend = slice_cut(name, '/');
+        if (!name->size)
+            return error_set("'%.*s' is not backend/server", SLICE_SHOWN(backend));
+    }
+    if (has_trait(values, FORMAT_SERVER_PORT) && is_usual(values, ROLE_SERVER)) {
+        if (name->data[name->size - 1] == ':') /* the tag that ends a syslog prefix */
+            return error_set("'%.*s' is not a virtual host", SLICE_SHOWN(*name));
+        *name = address_without_port(*name);
+    }
+    if (slice_is(*name, "-") || slice_is(*name, "<NOSRV>") || slice_is(*name, "(empty)"))
+        name->size = 0;
+    return check_name(*name, "server");
+}

@@ -1,0 +1,114 @@
+/* The few primitives of scan_kernel.c that differ between instruction sets. */
+#pragma once
+
+#include "base/cpu.h"
+#include "text/address.h"
+
+#ifdef __AVX2__
+#include <immintrin.h>
+#endif
+
+/* Bit i is set if text[i] is `byte`, for 32 or for 64 bytes. */
+ALWAYS_INLINE uint32_t matches_32(const char *text, char byte)
+{
+#ifdef __AVX2__
+    __m256i bytes = _mm256_loadu_si256((const void *)text);
+    return (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(byte)));
+#else
+    const uint64_t low_bits = UINT64_C(0x7F7F7F7F7F7F7F7F);
+    uint32_t mask = 0;
+    for (size_t at = 0; at < 32; at += 8) {
+        uint64_t word;
+        memcpy(&word, text + at, sizeof word);
+        word ^= UINT64_C(0x0101010101010101) * (unsigned char)byte;
+        uint64_t zeros = ~(((word & low_bits) + low_bits) | word | low_bits);
+        mask |= (uint32_t)(zeros * UINT64_C(0x0002040810204081) >> 56) << at;
+    }
+    return mask;
+#endif
+}
+
+ALWAYS_INLINE uint64_t matches_64(const char *text, char byte)
+{
+#ifdef __AVX512VBMI2__
+    return _mm512_cmpeq_epi8_mask(_mm512_loadu_si512(text), _mm512_set1_epi8(byte));
+#else
+    return matches_32(text, byte) | (uint64_t)matches_32(text + 32, byte) << 32;
+#endif
+}
+
+/* Writes `base` plus the position of each set bit, and returns how many. It writes more than it
+ * need, in whole groups, so that the number of bits seldom decides a branch. */
+ALWAYS_INLINE size_t write_positions(uint64_t mask, uint32_t base, uint32_t *positions)
+{
+    size_t count = (size_t)__builtin_popcountll(mask);
+    size_t done = 0;
+#ifdef __AVX512VBMI2__
+    __m512i bytes = _mm512_maskz_compress_epi8(
+        mask, _mm512_set_epi64(0x3F3E3D3C3B3A3938, 0x3736353433323130, 0x2F2E2D2C2B2A2928,
+                               0x2726252423222120, 0x1F1E1D1C1B1A1918, 0x1716151413121110,
+                               0x0F0E0D0C0B0A0908, 0x0706050403020100));
+    do {
+        __m512i words = _mm512_cvtepu8_epi32(_mm512_castsi512_si128(bytes));
+        _mm512_storeu_si512(positions + done,
+                            _mm512_add_epi32(words, _mm512_set1_epi32((int)base)));
+        bytes = _mm512_alignr_epi32(bytes, bytes, 4);
+        done += 16;
+    } while (done < count);
+#else
+    do {
+#pragma GCC unroll 5
+        for (int i = 0; i < 5; i++, mask &= mask - 1) {
+            positions[done++] = base + (uint32_t)__builtin_ctzll(mask | UINT64_C(1) << 63);
+            __asm__("" : "+r"(mask)); /* gathering these stores into a vector is slower */
+        }
+    } while (done < count);
+#endif
+    return count;
+}
+
+#ifdef __AVX2__
+/* Where the dots and the end of an address fall decides which of 81 shuffles lines its digits up as
+ * four groups of (nothing, hundreds, tens, ones). Pattern 0 means that none does. */
+static unsigned char pattern_of_marks[1 << 16];
+static _Alignas(16) signed char shuffles[82][16];
+
+__attribute__((target("arch=x86-64"), constructor)) static void make_shuffles(void)
+{
+    for (int pattern = 1; pattern <= 81; pattern++) {
+        int marks = 0;
+        for (int part = 0, lengths = pattern - 1, end = -1; part < 4; part++, lengths /= 3) {
+            int length = lengths % 3 + 1;
+            end += length + 1;
+            marks |= 1 << end;
+            for (int back = 1; back <= 4; back++)
+                shuffles[pattern][4 * part + 4 - back] =
+                    (signed char)(back <= length ? end - back : -1);
+        }
+        pattern_of_marks[marks] = (unsigned char)pattern;
+    }
+}
+#endif
+
+ALWAYS_INLINE bool parse_dotted(struct slice text, uint32_t *address)
+{
+#ifdef __AVX2__
+    if (text.size > 15)
+        return false;
+    __m128i bytes = _mm_loadu_si128((const void *)text.data);
+    uint32_t dots = (uint32_t)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8('.')));
+    unsigned pattern = pattern_of_marks[_bzhi_u32(dots, (unsigned)text.size) | 1U << text.size];
+    if (!pattern)
+        return false;
+    __m128i digits = _mm_shuffle_epi8(_mm_sub_epi8(bytes, _mm_set1_epi8('0')),
+                                      _mm_load_si128((const void *)shuffles[pattern]));
+    __m128i parts =
+        _mm_madd_epi16(_mm_maddubs_epi16(digits, _mm_set1_epi32(0x010A6400)), _mm_set1_epi16(1));
+    __m128i faults =
+        _mm_or_si128(_mm_subs_epu8(digits, _mm_set1_epi8(9)), _mm_srli_epi32(parts, 8));
+    *address = (uint32_t)_mm_cvtsi128_si32(_mm_shuffle_epi8(parts, _mm_set1_epi32(0x0004080C)));
+    return _mm_testz_si128(faults, faults);
+#else
+    return address_parse_dotted(text, address);
+#endif
+}
