@@ -1,0 +1,141 @@
+#include "wire/lines.h"
+
+#include "base/clock.h"
+#include "base/number.h"
+
+#include <inttypes.h>
+
+/* One line may list every pair. */
+enum { LINE_LIMIT = 1 << 30 };
+
+void lines_begin_header(struct buffer *out, const char *kind, const struct pacing *pacing)
+{
+    buffer_printf(out, "%s 1 clock=%s window=", kind, stream_clock_names[pacing->clock]);
+    buffer_add_seconds(out, pacing->window);
+    buffer_add_string(out, " slide=");
+    buffer_add_seconds(out, pacing->slide);
+}
+
+void lines_begin_slide(struct buffer *out, const struct slide_line *line)
+{
+    buffer_add(out, line->after_end ? "after" : "slide", 5);
+    buffer_add_string(out, " time=");
+    buffer_add_seconds(out, line->slide.time);
+    lines_add_count(out, " updates=", line->slide.updates);
+    if (line->slide.late) {
+        lines_add_count(out, " late=", line->slide.late);
+        buffer_add_string(out, " lateness=");
+        buffer_add_seconds(out, line->slide.lateness);
+    }
+    if (line->skipped)
+        lines_add_count(out, " skipped=", line->skipped);
+}
+
+void lines_write_end(struct buffer *out)
+{
+    buffer_add_string(out, "end\n");
+}
+
+struct slice lines_field(struct slice fields, const char *name)
+{
+    struct slice found;
+    struct slice value;
+    while (lines_take_field(&fields, &found, &value))
+        if (slice_is(found, name))
+            return value;
+    return (struct slice){"", 0};
+}
+
+bool lines_malformed(const struct line_reader *reader, const char *what)
+{
+    return error_set("%s: line %" PRIu64 " is malformed: %s", reader->input.name,
+                     reader->line_number, what);
+}
+
+static bool parse_length(struct slice fields, const char *name, int64_t *length)
+{
+    return number_parse_scaled(lines_field(fields, name), SECOND, length) && *length > 0;
+}
+
+bool lines_open(struct line_reader *reader, const char *path, const char *kind, const char *writer,
+                struct slice *fields)
+{
+    *reader = (struct line_reader){.writer = writer, .line_number = 1, .last_time = INT64_MIN};
+    if (!input_open(&reader->input, path))
+        return false;
+    const char *name = reader->input.name;
+    enum step step = input_require(&reader->input, 1);
+    if (step == STEP_END)
+        return error_set("%s: nothing came from %s", name, writer);
+    bool could_be = step == STEP_READY && input_unread(&reader->input).data[0] == kind[0];
+    if (could_be)
+        step = input_line(&reader->input, LINE_LIMIT, fields);
+    if (step == STEP_FAILED)
+        return false;
+    if (!could_be || step == STEP_END || !slice_is(slice_cut(fields, ' '), kind))
+        return error_set("%s: this is not the output of %s, which starts with '%s'", name, writer,
+                         kind);
+    *fields = slice_trim(*fields);
+    struct slice version = slice_cut(fields, ' ');
+    if (!slice_is(version, "1"))
+        return error_set("%s: these lines are of version %.*s, and this release reads version 1",
+                         name, SLICE_SHOWN(version));
+    struct pacing *pacing = &reader->pacing;
+    pacing->clock = stream_clock_named(lines_field(*fields, "clock"));
+    if (pacing->clock == STREAM_CLOCK_COUNT || !parse_length(*fields, "window", &pacing->window) ||
+        !parse_length(*fields, "slide", &pacing->slide))
+        return lines_malformed(reader, "it needs a clock, a window and a slide");
+    return true;
+}
+
+/* If the fields start with `key`, takes that field off and gives its value. */
+static inline bool take_keyed(struct slice *fields, const char *key, struct slice *value)
+{
+    if (!slice_starts_with(*fields, key))
+        return false;
+    *fields = slice_after(*fields, strlen(key));
+    *value = slice_cut(fields, ' ');
+    return true;
+}
+
+static bool parse_slide(struct slice *fields, struct slide_line *line)
+{
+    struct slide *slide = &line->slide;
+    struct slice value;
+    return take_keyed(fields, "time=", &value) &&
+           number_parse_scaled(value, SECOND, &slide->time) &&
+           take_keyed(fields, "updates=", &value) && number_parse_count(value, &slide->updates) &&
+           (!take_keyed(fields, "late=", &value) || number_parse_count(value, &slide->late)) &&
+           (!take_keyed(fields, "lateness=", &value) ||
+            number_parse_scaled(value, SECOND, &slide->lateness)) &&
+           (!take_keyed(fields, "skipped=", &value) || number_parse_count(value, &line->skipped));
+}
+
+enum line_step lines_next(struct line_reader *reader, struct slide_line *line, struct slice *fields)
+{
+    enum step step = input_line(&reader->input, LINE_LIMIT, fields);
+    if (step == STEP_END && reader->ended)
+        return LINE_NO_MORE;
+    if (step == STEP_END)
+        error_record("%s: the input stops before its end: %s, or a stage before it, failed or was "
+                     "killed",
+                     reader->input.name, reader->writer);
+    if (step != STEP_READY)
+        return LINE_FAILED;
+    reader->line_number++;
+    *fields = slice_trim(*fields);
+    if (!reader->ended && slice_is(*fields, "end")) {
+        reader->ended = true;
+        return LINE_END;
+    }
+    *line = (struct slide_line){.after_end = reader->ended};
+    bool named = slice_starts_with(*fields, reader->ended ? "after " : "slide ");
+    if (named)
+        *fields = slice_after(*fields, strlen("slide "));
+    if (!named || !parse_slide(fields, line) || line->slide.time <= reader->last_time) {
+        lines_malformed(reader, "expected 'slide time=T updates=N', with T rising");
+        return LINE_FAILED;
+    }
+    reader->last_time = line->slide.time;
+    return LINE_SLIDE;
+}

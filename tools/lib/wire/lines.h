@@ -1,0 +1,64 @@
+/* The text streams that follow cms-sketch and cms-pairs. See cms-lines(5).
+ *
+ *     cms-KIND 1 clock=trace window=60 slide=1 ...     the header
+ *     slide time=1 updates=2000 ...                    one for each slide
+ *     end                                              the input was read to its end
+ *     after time=2 updates=2000 ...                    the window sliding on, with no new rows
+ *
+ * This module has what both kinds share. Their own fields follow on the same lines. */
+#pragma once
+
+#include "sketch/pacer.h"
+
+struct slide_line {
+    struct slide slide;
+    uint64_t skipped; /* slides so far that got no line, because the reader was too slow */
+    bool after_end;
+};
+
+/* These two leave the line open for more fields, and then a newline. */
+void lines_begin_header(struct buffer *out, const char *kind, const struct pacing *pacing);
+void lines_begin_slide(struct buffer *out, const struct slide_line *line);
+
+void lines_write_end(struct buffer *out);
+
+/* Appends `key`, which reads " name=", and the count. */
+static inline void lines_add_count(struct buffer *out, const char *key, uint64_t count)
+{
+    buffer_add_string(out, key);
+    buffer_add_count(out, count);
+}
+
+struct line_reader {
+    struct input input;
+    const char *writer; /* the program expected upstream, for messages */
+    struct pacing pacing;
+    uint64_t line_number;
+    bool ended;
+    int64_t last_time;
+};
+
+/* Opens `path` and reads the header. *fields gets all of its fields. */
+bool lines_open(struct line_reader *reader, const char *path, const char *kind, const char *writer,
+                struct slice *fields);
+
+enum line_step { LINE_SLIDE, LINE_END, LINE_NO_MORE, LINE_FAILED };
+
+/* Reads the next line. For a slide, *fields gets the fields that this module does not know. Running
+ * out before the end line is a failure. */
+enum line_step lines_next(struct line_reader *reader, struct slide_line *line,
+                          struct slice *fields);
+
+/* Takes the first field off `fields`. False if there is none. */
+static inline bool lines_take_field(struct slice *fields, struct slice *name, struct slice *value)
+{
+    *value = slice_cut(fields, ' ');
+    *name = slice_cut(value, '=');
+    return name->size || fields->size;
+}
+
+/* The value of the named field, which is empty if there is none. */
+struct slice lines_field(struct slice fields, const char *name);
+
+/* Records that the current line is malformed, and returns false. */
+bool lines_malformed(const struct line_reader *reader, const char *what);

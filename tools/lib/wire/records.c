@@ -1,0 +1,268 @@
+#include "wire/records.h"
+
+#include "base/clock.h"
+
+static const char magic[8] = {'\x89', 'C', 'M', 'S', 'R', 'E', 'C', '1'};
+
+enum block_type { BLOCK_START = 1, BLOCK_SERVERS, BLOCK_FORGET, BLOCK_ROWS, BLOCK_END };
+enum { FLAG_TEXT_CLIENTS = 1, FLAG_STORED = 2 };
+enum { BLOCK_LIMIT = 64 << 20, SERVERS_PER_BLOCK = 1024 };
+
+struct block_head {
+    uint32_t type, size;
+};
+
+struct start_block {
+    uint32_t clock, flags;
+    int64_t lateness;
+};
+
+/* Followed by the servers, the clients, the times if it has them, and the labels. */
+struct rows_head {
+    uint32_t count, has_times;
+    int64_t time;
+};
+
+bool records_are_binary(struct slice start)
+{
+    return start.size && start.data[0] == magic[0];
+}
+
+static size_t open_block(struct buffer *out, enum block_type type)
+{
+    buffer_add(out, &(struct block_head){type, 0}, sizeof(struct block_head));
+    return out->size;
+}
+
+static void close_block(struct buffer *out, size_t start)
+{
+    uint32_t size = (uint32_t)(out->size - start);
+    memcpy(out->data + start - sizeof size, &size, sizeof size);
+}
+
+void records_write_start(struct buffer *out, const struct source *source)
+{
+    uint32_t flags =
+        (source->text_clients ? FLAG_TEXT_CLIENTS : 0) | (source->stored ? FLAG_STORED : 0);
+    buffer_add(out, magic, sizeof magic);
+    size_t block = open_block(out, BLOCK_START);
+    buffer_add(out, &(struct start_block){source->clock, flags, source->lateness},
+               sizeof(struct start_block));
+    close_block(out, block);
+}
+
+void records_write_batch(struct buffer *out, struct records_writer *writer,
+                         const struct batch *batch)
+{
+    if (batch->naming != writer->naming) {
+        open_block(out, BLOCK_FORGET);
+        *writer = (struct records_writer){.naming = batch->naming};
+    }
+    const struct names *names = batch->server_names;
+    while (writer->names_sent < names->count) {
+        size_t block = open_block(out, BLOCK_SERVERS);
+        for (int i = 0; i < SERVERS_PER_BLOCK && writer->names_sent < names->count; i++)
+            labels_add(out, names_get(names, writer->names_sent++));
+        close_block(out, block);
+    }
+    bool has_times = batch->has_times && batch->count;
+    size_t block = open_block(out, BLOCK_ROWS);
+    buffer_add(out, &(struct rows_head){batch->count, has_times, has_times ? 0 : batch->time},
+               sizeof(struct rows_head));
+    buffer_add(out, batch->servers, batch->count * sizeof *batch->servers);
+    buffer_add(out, batch->clients, batch->count * sizeof *batch->clients);
+    buffer_add(out, batch->times, has_times ? batch->count * sizeof *batch->times : 0);
+    buffer_add_slice(out, buffer_slice(&batch->labels));
+    close_block(out, block);
+}
+
+void records_write_end(struct buffer *out)
+{
+    open_block(out, BLOCK_END);
+}
+
+struct records_reader {
+    struct source source;
+    struct input input;
+    struct names servers;
+    struct batch batch;
+};
+
+static bool damaged(const struct records_reader *reader, const char *what)
+{
+    return error_set("%s: the records are damaged: %s", reader->input.name, what);
+}
+
+static bool require(struct records_reader *reader, size_t size)
+{
+    enum step step = input_require(&reader->input, size);
+    if (step == STEP_END)
+        return error_set("%s: the records stop before their end: the stage that wrote them failed "
+                         "or was killed",
+                         reader->input.name);
+    return step == STEP_READY;
+}
+
+static bool read_block(struct records_reader *reader, uint32_t *type, struct slice *body)
+{
+    struct block_head head;
+    if (!require(reader, sizeof head))
+        return false;
+    memcpy(&head, input_unread(&reader->input).data, sizeof head);
+    if (head.size > BLOCK_LIMIT)
+        return damaged(reader, "a block is over 64 MiB");
+    if (!require(reader, sizeof head + head.size))
+        return false;
+    *type = head.type;
+    *body = (struct slice){input_unread(&reader->input).data + sizeof head, head.size};
+    input_consume(&reader->input, sizeof head + head.size);
+    return true;
+}
+
+static bool take(struct slice *body, void *target, size_t size)
+{
+    if (size > body->size)
+        return false;
+    memcpy(target, body->data, size);
+    *body = slice_after(*body, size);
+    return true;
+}
+
+static bool label_fits(struct slice labels, size_t offset)
+{
+    return offset + sizeof(uint16_t) <= labels.size &&
+           labels_get(labels.data, (uint32_t)offset).size <=
+               labels.size - offset - sizeof(uint16_t);
+}
+
+static bool read_servers(struct records_reader *reader, struct slice body)
+{
+    while (body.size) {
+        if (!label_fits(body, 0))
+            return damaged(reader, "a server's name overruns its block");
+        struct slice name = labels_get(body.data, 0);
+        uint32_t number = reader->servers.count;
+        if (!name.size || name.size > NAME_LIMIT || names_add(&reader->servers, name) != number)
+            return damaged(reader, "a server's name is empty, too long or repeated");
+        body = slice_between(slice_end(name), slice_end(body));
+    }
+    return true;
+}
+
+static bool times_are_sound(const struct batch *batch)
+{
+    uint64_t wild = batch->time < -TIME_LIMIT || batch->time > TIME_LIMIT;
+    for (size_t row = 0; batch->has_times && row < batch->count; row++)
+        wild |= (uint64_t)batch->times[row] + TIME_LIMIT > 2 * TIME_LIMIT;
+    return !wild;
+}
+
+static bool rows_are_sound(const struct batch *batch)
+{
+    uint32_t known = batch->server_names->count;
+    uint32_t unusual = 0;
+    for (size_t row = 0; row < batch->count; row++)
+        unusual |= batch->servers[row] >= known;
+    for (size_t row = 0; unusual && row < batch->count; row++) {
+        if ((batch->servers[row] & ~BATCH_LABELLED) >= known)
+            return false;
+        if (batch->servers[row] & BATCH_LABELLED &&
+            !(label_fits(buffer_slice(&batch->labels), batch->clients[row]) &&
+              client_label_is_valid(batch_label(batch, row))))
+            return false;
+    }
+    return true;
+}
+
+static bool read_rows(struct records_reader *reader, struct slice body)
+{
+    struct batch *batch = &reader->batch;
+    struct rows_head head;
+    if (!take(&body, &head, sizeof head) || head.count > BATCH_ROWS ||
+        !take(&body, batch->servers, head.count * sizeof *batch->servers) ||
+        !take(&body, batch->clients, head.count * sizeof *batch->clients) ||
+        !take(&body, batch->times, head.has_times ? head.count * sizeof *batch->times : 0))
+        return damaged(reader, "rows overrun their block");
+    batch_clear(batch);
+    batch->count = head.count;
+    batch->has_times = head.has_times;
+    batch->time = head.time;
+    buffer_add_slice(&batch->labels, body);
+    if (!times_are_sound(batch))
+        return damaged(reader, "a time is out of range");
+    return rows_are_sound(batch) || damaged(reader, "a row has an unknown server or client");
+}
+
+static enum step next_batch(struct source *source, const struct batch **batch)
+{
+    struct records_reader *reader = (struct records_reader *)source;
+    uint32_t type;
+    struct slice body;
+    *batch = &reader->batch;
+    while (read_block(reader, &type, &body)) {
+        if (type == BLOCK_ROWS)
+            return read_rows(reader, body) ? STEP_READY : STEP_FAILED;
+        if (type == BLOCK_END) {
+            if (input_require(&reader->input, 1) == STEP_END)
+                return STEP_END;
+            damaged(reader, "more follows their end; to join traces, give cms-parse their text");
+            break;
+        }
+        if (type == BLOCK_FORGET) {
+            names_free(&reader->servers);
+            reader->batch.naming++;
+        } else if (type == BLOCK_SERVERS ? !read_servers(reader, body)
+                                         : !damaged(reader, "a block is of an unknown type")) {
+            break;
+        }
+    }
+    return STEP_FAILED;
+}
+
+static void close_reader(struct source *source)
+{
+    struct records_reader *reader = (struct records_reader *)source;
+    input_close(&reader->input);
+    names_free(&reader->servers);
+    buffer_free(&reader->batch.labels);
+    memory_free(reader);
+}
+
+static bool read_start(struct records_reader *reader)
+{
+    if (!require(reader, sizeof magic))
+        return false;
+    const char *found = input_unread(&reader->input).data;
+    if (memcmp(found, magic, sizeof magic - 1) != 0)
+        return error_set("%s: neither records nor text", reader->input.name);
+    if (found[sizeof magic - 1] != magic[sizeof magic - 1])
+        return error_set("%s: these records are of version %c, and this release reads version 1",
+                         reader->input.name, found[sizeof magic - 1]);
+    input_consume(&reader->input, sizeof magic);
+
+    uint32_t type;
+    struct slice body;
+    struct start_block start;
+    if (!read_block(reader, &type, &body))
+        return false;
+    if (type != BLOCK_START || !take(&body, &start, sizeof start) ||
+        start.clock >= STREAM_CLOCK_COUNT || start.lateness < 0 || start.lateness > TIME_LIMIT)
+        return damaged(reader, "the first block is not a start");
+    reader->source.clock = (enum stream_clock)start.clock;
+    reader->source.text_clients = start.flags & FLAG_TEXT_CLIENTS;
+    reader->source.stored = start.flags & FLAG_STORED || reader->input.is_file;
+    reader->source.lateness = start.lateness;
+    return true;
+}
+
+struct source *records_open(struct input *input)
+{
+    struct records_reader *reader = memory_zeroed(1, sizeof *reader);
+    reader->source = (struct source){.next = next_batch, .close = close_reader};
+    reader->input = *input;
+    reader->batch.server_names = &reader->servers;
+    if (read_start(reader))
+        return &reader->source;
+    close_reader(&reader->source);
+    return NULL;
+}

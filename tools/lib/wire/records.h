@@ -1,0 +1,21 @@
+/* The binary form of records, from cms-parse to cms-sketch. See cms-records(5). */
+#pragma once
+
+#include "base/batch.h"
+
+/* Whether a stream that starts with these bytes (one is enough) is meant as binary records. */
+bool records_are_binary(struct slice start);
+
+struct records_writer {
+    uint32_t naming, names_sent;
+};
+
+void records_write_start(struct buffer *out, const struct source *source);
+void records_write_batch(struct buffer *out, struct records_writer *writer,
+                         const struct batch *batch);
+
+/* A stream without this was cut short. */
+void records_write_end(struct buffer *out);
+
+/* Takes over `input` and reads the start of the stream. NULL on failure. */
+struct source *records_open(struct input *input);

@@ -1,0 +1,38 @@
+/* Result lines: the findings for each slide, from cms-pairs or cms-exact. See cms-lines(5). */
+#pragma once
+
+#include "sketch/pairs.h"
+#include "wire/lines.h"
+
+struct results_writer {
+    struct pair_query query;
+    struct buffer findings; /* as fields, for as long as the snapshot stays the same */
+};
+
+void results_write_header(struct buffer *out, const struct results_writer *writer,
+                          const struct pacing *pacing);
+
+/* Sets the findings that the following slides report. */
+void results_set_findings(struct results_writer *writer, const struct findings *findings);
+
+void results_write_slide(struct buffer *out, const struct results_writer *writer,
+                         const struct slide_line *line);
+
+struct results_reader {
+    struct line_reader lines;
+    struct pair_query query;
+    struct findings findings;
+    struct buffer names; /* unescaped */
+    struct listed_pair *listed;
+    struct group *groups;
+    struct slice *group_names;
+    size_t listed_capacity, group_capacity, name_capacity;
+};
+
+/* Opens `path` and reads the header. Slides are then read with lines_next. */
+bool results_open(struct results_reader *reader, const char *path);
+
+/* Fills reader->findings from a slide's fields. Its clients all have text labels. */
+bool results_parse(struct results_reader *reader, struct slice fields);
+
+void results_close(struct results_reader *reader);
