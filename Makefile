@@ -1,0 +1,150 @@
+# make           builds the programs into build/bin
+# make deps      installs the Debian packages that building and testing need
+# make demo      runs the pipeline on a made-up stream for a few seconds
+# make test      runs the tests; test-sanitized runs them under ASan and UBSan
+# make lint      checks the code and the manual; lint-deps installs what that needs
+# make bench     times the programs beside their peers
+# make install   honours PREFIX and DESTDIR, as does uninstall
+
+PREFIX ?= /usr/local
+BUILD ?= build
+CFLAGS ?= -O3 -g
+CXXFLAGS ?= $(CFLAGS)
+
+PACKAGES = build-essential libxxhash-dev libsimdjson-dev libncurses-dev netcat-openbsd \
+	bats python3 zstd tmux gnuplot-nox graphviz procps
+LINT_PACKAGES = clang-format clang-tidy shellcheck mandoc flake8 mypy prometheus
+
+WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wno-missing-field-initializers $(WERROR)
+SOURCE_FLAGS = -D_GNU_SOURCE -Itools/lib
+# Fused multiply-adds round differently, and reports must be the same on every machine.
+C_FLAGS = -std=c11 -ffp-contract=off -fno-math-errno -Wstrict-prototypes $(WARNINGS) $(SOURCE_FLAGS)
+CXX_FLAGS = -std=c++17 -DSIMDJSON_THREADS_ENABLED=1 $(WARNINGS) $(SOURCE_FLAGS)
+LIBRARIES = -Wl,--as-needed -lsimdjson -lstdc++ -lncursesw -ltinfo -lm
+
+# Each *_kernel.c is compiled once for each instruction set; tools/lib/base/cpu.c chooses.
+KERNEL_FLAGS_avx2 = -DKERNEL_AVX2 -mavx2 -mbmi -mbmi2 -mpopcnt
+KERNEL_FLAGS_avx512 = -DKERNEL_AVX512 $(filter -m%,$(KERNEL_FLAGS_avx2)) -mavx512f -mavx512bw \
+	-mavx512dq -mavx512vl -mavx512vbmi2 -mavx512vnni -mprefer-vector-width=512
+KERNEL_SETS = $(if $(findstring x86_64,$(shell $(CC) -dumpmachine 2>/dev/null)),avx2 avx512)
+
+objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
+KERNELS = $(wildcard tools/lib/*/*_kernel.c)
+LIBRARY = $(BUILD)/libcms.a
+LIBRARY_OBJECTS := $(call objects,$(wildcard tools/lib/*/*.c tools/lib/*/*.cpp)) \
+	$(foreach set,$(KERNEL_SETS),$(KERNELS:%.c=$(BUILD)/obj/%.$(set).o))
+NAMES = $(notdir $(wildcard tools/cms-*))
+PROGRAMS = $(NAMES:%=$(BUILD)/bin/%)
+TEST_PROGRAMS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c tests/accuracy/*.c))
+PAGES = $(wildcard man/*.[157])
+
+.PHONY: all deps lint-deps demo test test-programs test-sanitized test-samples lint bench \
+	install uninstall clean
+.SECONDARY:
+.SECONDEXPANSION:
+
+all: $(PROGRAMS)
+
+$(BUILD)/bin/%: $$(call objects,$$(wildcard tools/$$*/*.c)) $(LIBRARY)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES) $(LDLIBS)
+
+$(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(LIBRARY)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES) $(LDLIBS)
+
+$(LIBRARY): $(LIBRARY_OBJECTS)
+	$(RM) $@
+	$(AR) qcs $@ $^
+
+define compile_c
+@mkdir -p $(@D)
+$(CC) $(C_FLAGS) $(CPPFLAGS) $(CFLAGS) $(1) -MMD -MP -c -o $@ $<
+endef
+
+$(BUILD)/obj/%.o: %.c
+	$(call compile_c)
+
+$(BUILD)/obj/%.avx2.o: %.c
+	$(call compile_c,$(KERNEL_FLAGS_avx2))
+
+$(BUILD)/obj/%.avx512.o: %.c
+	$(call compile_c,$(KERNEL_FLAGS_avx512))
+
+$(BUILD)/obj/%.o: %.cpp
+	@mkdir -p $(@D)
+	$(CXX) $(CXX_FLAGS) $(CPPFLAGS) $(CXXFLAGS) -MMD -MP -c -o $@ $<
+
+-include $(wildcard $(BUILD)/obj/*/*/*.d $(BUILD)/obj/*/*/*/*.d)
+
+AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo)
+define apt_install
+dpkg -s $(1) >/dev/null 2>&1 || { $(AS_ROOT) apt-get update && \
+	$(AS_ROOT) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $(1); }
+endef
+
+deps:
+	$(call apt_install,$(PACKAGES))
+
+lint-deps:
+	$(call apt_install,$(LINT_PACKAGES))
+
+# These build in a make of their own, which starts after `deps` has brought the compiler.
+SUBMAKE = $(MAKE) --no-print-directory -j$(shell nproc)
+IN_BUILD = CMS_BUILD=$(abspath $(BUILD))
+
+demo test: | $(filter deps,$(MAKECMDGOALS))
+
+demo:
+	$(SUBMAKE) all
+	$(IN_BUILD) ./pipeline.sh --demo 12 --window 6 --tau 3000
+
+test-programs: all $(TEST_PROGRAMS)
+
+test:
+	$(SUBMAKE) test-programs
+	$(IN_BUILD) bats tests
+
+SANITIZERS = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+test-sanitized:
+	CMS_SANITIZED=1 $(MAKE) test BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZERS)'
+
+# Real logs with known answers, which are not part of the repository.
+test-samples:
+	$(if $(SAMPLES),,$(error give the folder of samples as SAMPLES=DIRECTORY))
+	$(SUBMAKE) all
+	$(IN_BUILD) CMS_SAMPLES=$(abspath $(SAMPLES)) bats tests/samples
+
+C_SOURCES = $(wildcard tools/*/*.c tools/lib/*/*.c tests/*/*.c)
+OTHER_SOURCES = $(wildcard tools/*/*.h tools/lib/*/*.h tools/lib/*/*.cpp tests/*.h tests/*/*.h)
+SCRIPTS = pipeline.sh .ci/run $(wildcard tests/*.bash tests/*.bats tests/*/*.bats)
+
+lint:
+	$(SUBMAKE) test-programs BUILD=$(BUILD)/strict WERROR=-Werror
+	clang-format --dry-run -Werror $(C_SOURCES) $(OTHER_SOURCES)
+	printf '%s\n' $(C_SOURCES) | xargs -P$(shell nproc) -I{} clang-tidy --quiet {} -- $(C_FLAGS)
+	clang-tidy --quiet $(KERNELS) -- $(C_FLAGS) $(KERNEL_FLAGS_$(lastword $(KERNEL_SETS)))
+	clang-tidy --quiet $(filter %.cpp,$(OTHER_SOURCES)) -- $(CXX_FLAGS)
+	shellcheck -x $(SCRIPTS)
+	flake8 --max-line-length 100 tests
+	mypy --strict --cache-dir $(BUILD)/mypy tests/bench
+	mandoc -Tlint -Wwarning $(PAGES)
+
+bench:
+	$(SUBMAKE) all
+	$(IN_BUILD) CMS_SAMPLES=$(abspath $(SAMPLES)) python3 -B tests/bench/bench.py $(CASES)
+
+BIN_DIRECTORY = $(DESTDIR)$(PREFIX)/bin
+installed_page = $(DESTDIR)$(PREFIX)/share/man/man$(subst .,,$(suffix $(1)))/$(notdir $(1))
+
+install: all
+	install -D -t '$(BIN_DIRECTORY)' $(PROGRAMS)
+	install pipeline.sh '$(BIN_DIRECTORY)/cms-pipeline'
+	$(foreach page,$(PAGES),install -D -m 644 $(page) '$(call installed_page,$(page))' &&) true
+
+uninstall:
+	$(RM) $(foreach name,$(NAMES) cms-pipeline,'$(BIN_DIRECTORY)/$(name)') \
+		$(foreach page,$(PAGES),'$(call installed_page,$(page))')
+
+clean:
+	$(RM) -r $(BUILD)

@@ -1,0 +1,271 @@
+#!/usr/bin/env bash
+# Runs cms-parse | cms-sketch | cms-pairs | cms-report on a server's stream or on files.
+# Stages are joined by FIFOs, not by |, so that each has a status and a process number of its own.
+set -u
+
+name=${0##*/}
+parse_options=() window_options=() sketch_options=() pair_options=() estimator_options=()
+every_options=() report_options=() operands=() source_pids=() stage_pids=() stage_names=()
+exact='' top='' plot='' demo='' has_threshold='' has_list='' work=''
+
+usage() {
+    cat <<END
+Usage: $name [OPTION...] [HOST PORT | FILE... | -]
+Reports how many pairs of servers share their clients. With no source it reads
+localhost:9000, and runs cms-gen if nothing is there.
+
+  --tau T               count pairs with at least this similarity (3000)
+  --cosine C            count pairs with at least this cosine
+  --list N|all          name the strongest pairs, their groups and their clients
+  --window DURATION     how far back a report looks (60)
+  --every DURATION      time between reports (2)
+  --rate R              replay a file that has no times at R rows a second
+  --format FORMAT       of the reports (table, tsv, csv, json, prom, dot), or of a log
+  --input-format FORMAT of the input, as for cms-parse --format
+  --exact               count exactly, with cms-exact
+  --plot FILE           also draw the run, as .png or .svg
+  --demo SECONDS        read that much of a made-up stream from cms-gen
+  --help, --version
+
+Passed on to their stages:
+  cms-parse    --server --client --time --time-format --text-clients --lateness --strict
+  cms-sketch   --slide --epsilon --delta --seed --shm --max-servers --heavy --memory
+  cms-pairs    --estimator
+  cms-report   --output --changes --top
+
+Example:
+  $name --window 5m --list 10 access.log
+
+The manual is cms-pipeline(1).
+END
+}
+
+say() { printf '%s: %s\n' "$name" "$*" >&2; }
+fail() { say "$@"; exit 1; }
+misuse() { say "$@"; exit 2; }
+
+take_option() {
+    local option=$1 value=$2
+    case $option in
+    --tau | --cosine) pair_options+=("$option=$value") has_threshold=1 ;;
+    --list) pair_options+=("$option=$value") has_list=1 ;;
+    --estimator) estimator_options+=("$option=$value") ;;
+    --window | --slide | --max-servers | --heavy | --memory) window_options+=("$option=$value") ;;
+    --epsilon | --delta | --seed | --shm) sketch_options+=("$option=$value") ;;
+    --rate | --server | --client | --time | --time-format | --lateness)
+        parse_options+=("$option=$value") ;;
+    --input-format) parse_options+=("--format=$value") ;;
+    --format)
+        case $value in
+        table | tsv | csv | json | prom | dot) report_options+=("$option=$value") ;;
+        *) parse_options+=("$option=$value") ;;
+        esac ;;
+    --every) every_options+=("$option=$value") ;;
+    --output) report_options+=("$option=$value") ;;
+    --plot) plot=$value ;;
+    --demo) demo=$value ;;
+    *) misuse "unknown option $option; --help lists the options" ;;
+    esac
+}
+
+read_arguments() {
+    while (($#)); do
+        case $1 in
+        --help) usage; exit ;;
+        --version) find_programs; cms-parse --version | sed "s/^cms-parse/$name/"; exit ;;
+        --) shift; operands+=("$@"); break ;;
+        --strict | --text-clients) parse_options+=("$1") ;;
+        --changes) report_options+=("$1") ;;
+        --top) report_options+=("$1") top=1 ;;
+        --exact) exact=1 ;;
+        --*=*) take_option "${1%%=*}" "${1#*=}" ;;
+        -?*)
+            take_option "$1" "${2-}"
+            (($# > 1)) || misuse "$1 needs a value"
+            shift ;;
+        *) operands+=("$1") ;;
+        esac
+        shift
+    done
+}
+
+settle_options() {
+    local reporting=" ${report_options[*]} "
+    [[ $has_threshold || ($has_list && $reporting != *' --changes '*) ]] || pair_options+=(--tau=3000)
+    if [[ ! $has_list ]]; then
+        [[ $top ]] && pair_options+=(--list=50)
+        [[ $reporting == *' --format=dot '* ]] && pair_options+=(--list=all)
+    fi
+    [[ $exact && ${sketch_options[*]}${estimator_options[*]} ]] &&
+        misuse "--exact uses no sketches, so it takes no ${sketch_options[*]}${estimator_options[*]}"
+    [[ $demo && ${#operands[@]} -gt 0 ]] && misuse '--demo takes no other source'
+    [[ ! $plot ]] && return
+    [[ $plot == *.png || $plot == *.svg ]] || misuse '--plot takes a file name ending in .png or .svg'
+    command -v gnuplot >/dev/null || fail '--plot needs gnuplot'
+    [[ -w $(dirname -- "$plot") ]] || fail "cannot write $plot"
+}
+
+# In a checkout the programs are in build/bin; once installed they are beside this script.
+find_programs() {
+    local home=${BASH_SOURCE[0]} program
+    [[ -L $home ]] && home=$(readlink -f -- "$home")
+    [[ $home == */* ]] && home=${home%/*} || home=.
+    local bin=$home
+    if [[ -d $home/tools/cms-parse ]]; then
+        bin=${CMS_BUILD:-$home/build}/bin
+        for program in "$home"/tools/cms-*; do
+            [[ -x $bin/${program##*/} ]] && continue
+            say 'building the programs'
+            make -s -j"$(nproc)" -C "$home" BUILD="${CMS_BUILD:-build}" >&2 </dev/null ||
+                fail "the build failed; 'make deps' installs what it needs"
+        done
+    fi
+    PATH=$bin:$PATH
+}
+
+# Leaves the server's stream on descriptor 4, or nc's complaint in $complaint. It goes by what nc
+# says, because a probe would use up a server that takes one client only.
+connect() {
+    command -v nc >/dev/null || fail 'reading from a server needs nc (netcat)'
+    local line
+    complaint='nc failed'
+    LC_ALL=C nc -v "$1" "$2" >"$work/stream" 2>"$work/said" </dev/null &
+    source_pids+=($!)
+    exec 4<"$work/stream" 5<"$work/said"
+    while IFS= read -r line <&5; do
+        [[ $line == *succeeded* || $line == *' open' || $line == *'Connected to'* ]] && return
+        complaint=$line
+    done
+    wait "${source_pids[-1]}"
+    unset 'source_pids[-1]'
+    return 1
+}
+
+connect_to_generator() {
+    local line
+    cms-gen --port 0 "$@" 26 2>"$work/generator" </dev/null &
+    source_pids+=($!)
+    IFS= read -r line <"$work/generator"
+    [[ $line == *listening* ]] || fail "$line"
+    connect 127.0.0.1 "${line##*:}" || fail "cannot reach cms-gen: $complaint"
+}
+
+# Leaves what cms-parse is to read in $operands, or on descriptor 4.
+open_source() {
+    local file
+    exec 4<&0
+    if [[ $demo ]]; then
+        connect_to_generator "$demo" 20000
+    elif ((${#operands[@]} == 0)); then
+        connect localhost 9000 && return
+        [[ $complaint == *refused* ]] || fail "cannot read from localhost:9000: $complaint"
+        say 'nothing is listening on localhost:9000, so this is a made-up stream from cms-gen'
+        connect_to_generator 1200 2000
+    elif [[ ${#operands[@]} == 2 && ${operands[1]} =~ ^[0-9]+$ && ! -e ${operands[1]} ]]; then
+        connect "${operands[@]}" || fail "cannot read from ${operands[0]}:${operands[1]}: $complaint"
+        operands=()
+    fi
+    for file in "${operands[@]}"; do
+        [[ $file == - || (-r $file && ! -d $file) ]] || fail "cannot read the file $file"
+    done
+}
+
+# Starts a stage that reads descriptor 4, and leaves its output there for the next.
+stage() {
+    local pipe=$work/${#stage_pids[@]}
+    "$@" <&4 >"$pipe" 4<&- 5<&- &
+    stage_pids+=($!) stage_names+=("$1")
+    exec 4<"$pipe"
+}
+
+start_stages() {
+    stage cms-parse "${parse_options[@]}" -- "${operands[@]}"
+    if [[ $exact ]]; then
+        stage cms-exact "${window_options[@]}" "${pair_options[@]}"
+    else
+        stage cms-sketch "${window_options[@]}" "${sketch_options[@]}"
+        stage cms-pairs "${pair_options[@]}" "${estimator_options[@]}"
+    fi
+    [[ $plot ]] && stage tee --output-error=exit "$work/results"
+    cms-report "${every_options[@]}" "${report_options[@]}" <&4 4<&- 5<&- &
+    stage_pids+=($!) stage_names+=(cms-report)
+    exec 4<&-
+}
+
+# Returns the status of the first stage that failed.
+wait_for_stages() {
+    local index status first=0 pid
+    for ((index = ${#stage_pids[@]} - 1; index >= 0; index--)); do
+        # tee does not notice that its reader has gone until it next writes.
+        [[ ${stage_names[index]} == tee ]] && kill "${stage_pids[index]}" 2>/dev/null
+        wait "${stage_pids[index]}" 2>/dev/null
+        status=$?
+        unset 'stage_pids[index]'
+        [[ ${stage_names[index]} == tee ]] && continue
+        ((status > 128)) && say "${stage_names[index]} was ended by signal $((status - 128))"
+        ((status)) && first=$((status == 2 || first == 2 ? 2 : 1))
+    done
+    for pid in "${source_pids[@]}"; do
+        kill -PIPE "$pid" 2>/dev/null && kill "$pid" 2>/dev/null && continue
+        wait "$pid" 2>/dev/null
+        status=$?
+        ((status == 0 || status == 141)) || { say "the source failed with status $status"; first=1; }
+    done
+    return $first
+}
+
+draw_plot() {
+    cms-report --format tsv "${every_options[@]}" "$work/results" >"$work/reports" 2>/dev/null
+    (($(wc -l <"$work/reports") > 1)) || { say 'there is no report to plot'; return 1; }
+    local terminal=svg curves='"pairs" with steps lw 2, "" using "seconds":"at_most" with steps dt 2'
+    local label='pairs over the threshold'
+    [[ $plot == *.png ]] && terminal=pngcairo
+    if [[ $has_list && ! $has_threshold ]]; then
+        curves='"max" with steps lw 2, "" using "seconds":"p99" with steps' label=similarity
+    fi
+    (cd "$work" && gnuplot >picture) <<END && cp -- "$work/picture" "$plot"
+set terminal $terminal size 900,600 noenhanced background "white"
+set datafile separator tab
+set key autotitle columnheader top left opaque
+set multiplot layout 2,1
+set grid; set lmargin 12; set offsets 0, 0, graph 0.1, 0
+stats "reports" using "seconds" nooutput
+set xrange [0:STATS_max + 1]; set yrange [0:1<*]
+set ylabel "$label"
+plot "reports" using "seconds":$curves
+set ylabel "rows a second"; set xlabel "seconds"
+rate(n, t) = (r = t > t0 ? (n - n0) / (t - t0) : n, n0 = n, t0 = t, r); n0 = t0 = 0
+plot "reports" using "seconds":(rate(column("updates"), column("seconds"))) with fsteps lw 2 notitle
+END
+}
+
+clean_up() {
+    local status=$?
+    trap '' INT TERM HUP
+    kill "${source_pids[@]}" "${stage_pids[@]}" 2>/dev/null
+    wait 2>/dev/null
+    if [[ $top && -e $work/messages ]]; then
+        exec 2>&6
+        cat "$work/messages" >&2
+    fi
+    if [[ $plot && -s $work/results ]]; then
+        draw_plot || status=1
+    fi
+    rm -rf -- "$work"
+    exit "$status"
+}
+
+read_arguments "$@"
+settle_options
+find_programs
+work=$(mktemp -d) || fail 'cannot make a working directory'
+trap clean_up EXIT
+trap 'exit 130' INT
+trap 'exit 143' TERM
+trap 'exit 129' HUP
+mkfifo "$work"/{stream,said,generator,0,1,2,3} || fail 'cannot make pipes'
+open_source
+# Messages would be lost under the full-screen view, so they wait until it has gone.
+[[ $top ]] && exec 6>&2 2>"$work/messages"
+start_stages
+wait_for_stages

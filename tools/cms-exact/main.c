@@ -1,0 +1,79 @@
+/* cms-exact: does the work of cms-sketch | cms-pairs with exact counts. */
+#include "base/clock.h"
+#include "base/output.h"
+#include "base/program.h"
+#include "sketch/sketcher.h"
+#include "text/requests.h"
+#include "wire/records.h"
+#include "wire/results.h"
+
+static struct sketcher_settings settings = SKETCHER_DEFAULTS;
+static struct results_writer writer = {.query.tau = PAIRS_NO_TAU};
+
+static const struct option_spec options[] = {
+    PAIR_OPTIONS(writer.query),
+    SKETCHER_OPTIONS(settings),
+    {0},
+};
+
+static const struct command command = {
+    "cms-exact",
+    "--tau T [OPTION...] [FILE]",
+    "Counts exactly the pairs of servers that share their clients, over a sliding window.",
+    "cms-parse trace.csv | cms-exact --window 60 --tau 3000 | cms-report",
+    options,
+    .most_operands = 1,
+};
+
+struct counter {
+    struct pair_finder *finder;
+    uint64_t version; /* of the window, when pairs were last counted */
+    bool ended;
+};
+
+static bool count_pairs(void *context, const struct slide *slide, struct window *window, bool final)
+{
+    enum { WORTH_A_WAKE = 1 << 12 };
+    struct counter *counter = context;
+    bool changed = counter->version != window_version(window);
+    if (changed)
+        results_set_findings(&writer, pairs_find(counter->finder, window_snapshot(window)));
+    counter->version = window_version(window);
+    results_write_slide(&output, &writer,
+                        &(struct slide_line){.slide = *slide, .after_end = counter->ended});
+    if (final)
+        lines_write_end(&output);
+    counter->ended |= final;
+    if (changed && window_rows(window) >= WORTH_A_WAKE)
+        output_flush();
+    output_flush_if_large();
+    return true;
+}
+
+/* Ends the program if the reader has all it wants and has gone. */
+static bool reader_stays(void *context)
+{
+    (void)context;
+    output_wait_for(-1, 0);
+    return true;
+}
+
+int main(int argc, char **argv)
+{
+    char **files = options_parse(&command, argc, argv);
+    if (!pacing_check(&settings.pacing) || !pair_query_check(&writer.query))
+        program_misuse("%s", error_message());
+    memory_set_budget(settings.memory, "shorten --window, use cms-sketch and cms-pairs, or raise "
+                                       "--memory if the machine has more");
+
+    struct source *source = requests_open_records(files[0], records_are_binary, records_open);
+    program_check(source);
+    settings.pacing.clock = source->clock;
+    results_write_header(&output, &writer, &settings.pacing);
+    struct counter counter = {pairs_create(&writer.query), .version = UINT64_MAX};
+    program_check(sketcher_run(&settings, NULL, source,
+                               &(struct sketcher_client){&counter, count_pairs, reader_stays}));
+    pairs_destroy(counter.finder);
+    source->close(source);
+    return output_close();
+}

@@ -1,0 +1,101 @@
+/* cms-pairs: counts the similar pairs of servers in each snapshot that cms-sketch publishes. */
+#include "base/clock.h"
+#include "base/escape.h"
+#include "base/number.h"
+#include "base/output.h"
+#include "base/program.h"
+#include "wire/results.h"
+#include "wire/segment_reader.h"
+
+#include <stdlib.h>
+
+enum { ESTIMATOR_CORRECTED, ESTIMATOR_MIN };
+
+static struct results_writer writer = {.query.tau = PAIRS_NO_TAU};
+static int estimator;
+
+static const struct option_spec options[] = {
+    PAIR_OPTIONS(writer.query),
+    {"estimator", "corrected|min", "take collision noise off (the default), or leave it in",
+     OPTION_CHOICE, &estimator},
+    {0},
+};
+
+static const struct command command = {
+    "cms-pairs",
+    "--tau T [OPTION...]",
+    "Counts the pairs of servers that share their clients, from the sketches of cms-sketch.",
+    "cms-parse trace.csv | cms-sketch | cms-pairs --tau 3000 --list 10 | cms-report",
+    options,
+};
+
+static struct line_reader lines;
+static struct segment_reader segment;
+
+/* A killed sketcher cannot remove its segment. Its pipe may close a moment before its lock goes. */
+static void remove_abandoned_segment(void)
+{
+    int64_t patience = lines.input.ended && !lines.ended ? 200 * MILLISECOND : 0;
+    int64_t deadline = clock_steady() + patience;
+    while (segment.segment.descriptor >= 0 && clock_steady() < deadline &&
+           segment_is_locked(&segment.segment, SEGMENT_WRITER_BYTE, 1))
+        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+    segment_remove_if_abandoned(segment.segment.name);
+}
+
+static void join_sketcher(void)
+{
+    struct slice fields;
+    program_check(lines_open(&lines, NULL, SNAPSHOT_LINES, "cms-sketch", &fields));
+    struct slice name = lines_field(fields, "segment");
+    program_check(segment_open(&segment, escape_undo_word(name, (char *)name.data)));
+    atexit(remove_abandoned_segment);
+    program_check(segment_take_seat(&segment));
+}
+
+/* Works out the findings, unless the line names the same snapshot as the last. */
+static void examine(struct pair_finder *finder, struct slice fields, struct place *place)
+{
+    uint64_t last = place->number;
+    if (!number_parse_count(lines_field(fields, "snapshot"), &place->number) || !place->number)
+        program_check(lines_malformed(&lines, "it names no snapshot"));
+    if (place->number == last)
+        return;
+    if (!number_parse_count(lines_field(fields, "offset"), &place->offset) ||
+        !number_parse_count(lines_field(fields, "size"), &place->size))
+        program_check(lines_malformed(&lines, "it needs an offset and a size"));
+    const struct snapshot *snapshot = segment_acquire(&segment, place);
+    program_check(snapshot);
+    results_set_findings(&writer, pairs_find(finder, snapshot));
+    program_check(segment_release(&segment, place));
+}
+
+int main(int argc, char **argv)
+{
+    options_parse(&command, argc, argv);
+    writer.query.textbook = estimator == ESTIMATOR_MIN;
+    if (!pair_query_check(&writer.query))
+        program_misuse("%s", error_message());
+    memory_set_budget(0, "ask for a shorter --list, or give cms-sketch a larger --epsilon");
+
+    join_sketcher();
+    results_write_header(&output, &writer, &lines.pacing);
+    struct pair_finder *finder = pairs_create(&writer.query);
+    struct place place = {0};
+    struct slide_line line;
+    struct slice fields;
+    for (enum line_step step; (step = lines_next(&lines, &line, &fields)) != LINE_NO_MORE;) {
+        program_check(step != LINE_FAILED);
+        if (step == LINE_END) {
+            lines_write_end(&output);
+        } else {
+            examine(finder, fields, &place);
+            results_write_slide(&output, &writer, &line);
+        }
+        if (lines.pacing.clock == STREAM_ARRIVAL || lines.ended)
+            output_flush();
+        output_flush_if_large();
+    }
+    pairs_destroy(finder);
+    return output_close();
+}

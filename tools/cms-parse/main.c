@@ -1,0 +1,58 @@
+/* cms-parse: turns rows and logs into the records that cms-sketch reads. */
+#include "base/output.h"
+#include "base/program.h"
+#include "text/requests.h"
+#include "text_records.h"
+#include "wire/records.h"
+
+#include <limits.h>
+#include <unistd.h>
+
+static struct request_settings settings = REQUEST_DEFAULTS;
+static bool as_text;
+
+static const struct option_spec options[] = {
+    READING_OPTIONS(settings.reading),
+    {"server", "FIELD", "where the server is: a column's number or name, a JSON path, or -",
+     OPTION_TEXT, &settings.reading.fields[ROLE_SERVER]},
+    {"client", "FIELD", "where the client is", OPTION_TEXT, &settings.reading.fields[ROLE_CLIENT]},
+    {"text-clients", NULL, "clients are any text, such as user ids, and not addresses", OPTION_FLAG,
+     &settings.reading.text_clients},
+    REQUEST_TIME_OPTIONS(settings),
+    {"text", NULL, "write text records, as on a terminal", OPTION_FLAG, &as_text},
+    {0},
+};
+
+static const struct command command = {
+    "cms-parse",
+    "[OPTION...] [FILE...]",
+    "Reads requests, as server,client rows or as logs, and writes records for cms-sketch.",
+    "nc localhost 9000 | cms-parse | cms-sketch | cms-pairs --tau 3000 | cms-report",
+    options,
+    .most_operands = INT_MAX,
+};
+
+int main(int argc, char **argv)
+{
+    char **files = options_parse(&command, argc, argv);
+    as_text |= isatty(STDOUT_FILENO);
+    memory_set_budget(0, "shorten --lateness, or check that --server names the right field");
+    pipe_enlarge(STDOUT_FILENO);
+
+    struct source *source = requests_open(&settings, files);
+    program_check(source);
+    (as_text ? text_records_write_start : records_write_start)(&output, source);
+    struct records_writer writer = {0};
+    const struct batch *batch;
+    for (enum step step; (step = source->next(source, &batch)) != STEP_END;) {
+        program_check(step == STEP_READY);
+        if (as_text)
+            text_records_write_batch(&output, source, batch);
+        else
+            records_write_batch(&output, &writer, batch);
+        output_flush_if_large();
+    }
+    (as_text ? text_records_write_end : records_write_end)(&output);
+    source->close(source);
+    return output_close();
+}

@@ -1,0 +1,222 @@
+#include "answers.h"
+
+#include "base/clock.h"
+#include "base/number.h"
+#include "sketch/groups.h"
+#include "sketch/pairs.h"
+#include "sketch/point.h"
+#include "text/address.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static bool answer_status(struct inquiry *inquiry)
+{
+    const struct segment_reader *reader = inquiry->reader;
+    const struct segment_status *status = &inquiry->status;
+    const struct shape *shape = &reader->shape;
+    struct grid *grid = &inquiry->grid;
+    uint64_t rows = 0;
+    unsigned dense = 0;
+    int readers = 0;
+    for (uint32_t i = 0; i < inquiry->snapshot->server_count; i++) {
+        rows += inquiry->snapshot->servers[i].total;
+        dense += inquiry->snapshot->servers[i].cells != NULL;
+    }
+    for (int seat = 0; seat < SEGMENT_SEATS; seat++)
+        readers += segment_is_locked(&reader->segment, SEGMENT_FIRST_SEAT_BYTE + seat, 1);
+    bool alive = segment_is_locked(&reader->segment, SEGMENT_WRITER_BYTE, 1);
+
+    buffer_add_string(grid_cell(grid), "segment");
+    grid_name(grid, slice_of(reader->segment.name));
+    grid_end_row(grid);
+    grid_row(grid, "sketcher\t%s\nreaders\t%d", alive ? "running" : "dead", readers);
+    grid_row(grid, "clock\t%s\nwindow\t%.10g\nslide\t%.10g",
+             stream_clock_names[reader->pacing.clock], time_in_seconds(reader->pacing.window),
+             time_in_seconds(reader->pacing.slide));
+    grid_row(grid, "epsilon\t%g\ndelta\t%g\nseed\t%" PRIu64 "\nwidth\t%u\ndepth\t%u",
+             shape->epsilon, shape->delta, shape->seed, shape->width, shape->depth);
+    grid_row(grid, "segment_bytes\t%zu\nsnapshots\t%" PRIu64, reader->segment.size,
+             status->place.number);
+    if (status->place.number)
+        grid_row(grid, "time\t%.16g\nage\t%.1f", time_in_seconds(status->slide.time),
+                 time_in_seconds(clock_read(CLOCK_REALTIME) - status->wall_time));
+    grid_row(grid, "updates\t%" PRIu64 "\nlate\t%" PRIu64 "\nskipped\t%" PRIu64,
+             status->slide.updates, status->slide.late, status->skipped);
+    grid_row(grid, "requests\t%" PRIu64 "\nservers\t%u\ndense_servers\t%u", rows,
+             inquiry->snapshot->server_count, dense);
+    return true;
+}
+
+static int busiest_first(const void *left, const void *right)
+{
+    const struct server_sketch *a = left;
+    const struct server_sketch *b = right;
+    return a->total != b->total ? (a->total > b->total ? -1 : 1)
+                                : server_name_order(a->name, b->name);
+}
+
+static bool answer_servers(struct inquiry *inquiry)
+{
+    size_t count = inquiry->snapshot->server_count;
+    struct server_sketch *servers = memory_zeroed(count, sizeof *servers);
+    for (size_t i = 0; i < count; i++)
+        servers[i] = inquiry->snapshot->servers[i];
+    qsort(servers, count, sizeof *servers, busiest_first);
+    grid_row(&inquiry->grid, "server\trequests\tform");
+    for (size_t i = 0; i < count; i++) {
+        grid_name(&inquiry->grid, servers[i].name);
+        grid_row(&inquiry->grid, "%u\t%s", servers[i].total, servers[i].cells ? "dense" : "sparse");
+    }
+    memory_free(servers);
+    return true;
+}
+
+static const struct server_sketch *server_named(const struct inquiry *inquiry, const char *name)
+{
+    for (uint32_t i = 0; i < inquiry->snapshot->server_count; i++)
+        if (slice_is(inquiry->snapshot->servers[i].name, name))
+            return &inquiry->snapshot->servers[i];
+    error_record("no server '%s' is in the window; 'cms-query servers' lists those that are", name);
+    return NULL;
+}
+
+static bool key_of(const struct inquiry *inquiry, const char *client, uint64_t *key)
+{
+    struct address address;
+    if (inquiry->reader->text_clients) {
+        struct buffer label = {0};
+        buffer_printf(&label, "%c%s", CLIENT_TEXT, client);
+        *key = client_key_of_label(buffer_slice(&label));
+        buffer_free(&label);
+        return true;
+    }
+    if (!address_parse(slice_of(client), &address))
+        return error_set("client '%s' is not an IP address", client);
+    *key = address.label_size
+               ? client_key_of_label((struct slice){address.label, address.label_size})
+               : address.ipv4;
+    return true;
+}
+
+static bool answer_count(struct inquiry *inquiry)
+{
+    const struct server_sketch *server = server_named(inquiry, inquiry->operands[0]);
+    uint64_t key;
+    if (!server || !key_of(inquiry, inquiry->operands[1], &key))
+        return false;
+    struct point_count count = point_query(inquiry->snapshot, server, key);
+    grid_row(&inquiry->grid, "server\tclient\trequests\tat_least\tat_most\tconfidence");
+    grid_name(&inquiry->grid, server->name);
+    grid_name(&inquiry->grid, slice_of(inquiry->operands[1]));
+    grid_row(&inquiry->grid, "%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\t%g", count.estimate,
+             count.at_least, count.at_most, server->cells ? 1 - inquiry->reader->shape.delta : 1);
+    return true;
+}
+
+/* The pair finder, on a snapshot of only these two. */
+static bool answer_pair(struct inquiry *inquiry)
+{
+    const struct server_sketch *a = server_named(inquiry, inquiry->operands[0]);
+    const struct server_sketch *b = a ? server_named(inquiry, inquiry->operands[1]) : NULL;
+    if (!b)
+        return false;
+    struct snapshot two = *inquiry->snapshot;
+    two.servers = (struct server_sketch[]){*a, *b};
+    two.server_count = 2;
+    struct pair_query query = {.tau = PAIRS_NO_TAU, .list = 1, .textbook = true};
+    struct pair_finder *bounder = pairs_create(&query);
+    query.textbook = false;
+    struct pair_finder *finder = pairs_create(&query);
+    const struct findings *findings = pairs_find(finder, &two);
+    struct listed_pair pair =
+        findings->listed_count ? findings->listed[0] : (struct listed_pair){0};
+
+    struct grid *grid = &inquiry->grid;
+    grid_row(grid, "a\tb\tsimilarity\tat_most\tnoise\tcosine\tclients");
+    grid_name(grid, a->name);
+    grid_name(grid, b->name);
+    grid_count(grid, pair.similarity);
+    grid_count(grid, pairs_find(bounder, &two)->quantiles[QUANTILE_100]);
+    buffer_printf(grid_cell(grid), "%.0f\t%.4f\t%s", findings->noise, pair.cosine,
+                  pair.culprits.count ? "" : "-");
+    for (unsigned i = 0; i < pair.culprits.count; i++) {
+        const struct culprit *culprit = &pair.culprits.clients[i];
+        buffer_add_string(&grid->cells, i ? "|" : "");
+        client_format_word(&grid->cells, culprit->address, culprit->label);
+        buffer_printf(&grid->cells, " %.4f", culprit->share);
+    }
+    grid_end_row(grid);
+    pairs_destroy(bounder);
+    pairs_destroy(finder);
+    return true;
+}
+
+struct client_total {
+    const struct heavy_client *client;
+    uint64_t requests, servers;
+};
+
+static int heaviest_first(const void *left, const void *right)
+{
+    const struct client_total *a = left;
+    const struct client_total *b = right;
+    if (a->requests != b->requests)
+        return a->requests > b->requests ? -1 : 1;
+    return (a->client->key > b->client->key) - (a->client->key < b->client->key);
+}
+
+static void add_to_total(struct client_total *total, uint32_t requests)
+{
+    total->requests += requests;
+    total->servers += requests > 0;
+}
+
+static void total_up(const struct snapshot *snapshot, struct client_total *totals)
+{
+    struct roster roster = {.snapshot = snapshot};
+    for (const struct server_sketch *server = snapshot->servers;
+         server < snapshot->servers + snapshot->server_count; server++) {
+        for (uint32_t i = 0; server->cells && i < snapshot->heavy_count; i++)
+            add_to_total(&totals[i],
+                         cells_get(server->cells, snapshot->cell_size,
+                                   shape_heavy_start(snapshot->shape) + snapshot->heavy[i].slot));
+        for (uint32_t i = 0; i < server->listed; i++) {
+            const struct heavy_client *heavy = roster_heavy_client(&roster, server->keys[i]);
+            if (heavy)
+                add_to_total(&totals[heavy - snapshot->heavy], server->counts[i]);
+        }
+    }
+    roster_free(&roster);
+}
+
+static bool answer_clients(struct inquiry *inquiry)
+{
+    const struct snapshot *snapshot = inquiry->snapshot;
+    uint64_t wanted = 10;
+    if (inquiry->operands[0] && !number_parse_count(slice_of(inquiry->operands[0]), &wanted))
+        return error_set("'%s' is not a number of clients", inquiry->operands[0]);
+    struct client_total *totals = memory_zeroed(snapshot->heavy_count, sizeof *totals);
+    for (uint32_t i = 0; i < snapshot->heavy_count; i++)
+        totals[i].client = &snapshot->heavy[i];
+    if (snapshot->heavy_count)
+        total_up(snapshot, totals);
+    qsort(totals, snapshot->heavy_count, sizeof *totals, heaviest_first);
+    grid_row(&inquiry->grid, "client\trequests\tservers");
+    for (uint32_t i = 0; i < snapshot->heavy_count && i < wanted && totals[i].requests; i++) {
+        client_format_word(grid_cell(&inquiry->grid), (uint32_t)totals[i].client->key,
+                           totals[i].client->label);
+        grid_row(&inquiry->grid, "%" PRIu64 "\t%" PRIu64, totals[i].requests, totals[i].servers);
+    }
+    memory_free(totals);
+    return true;
+}
+
+const struct question questions[] = {
+    {"status", "", 0, 0, answer_status},
+    {"servers", "", 0, 0, answer_servers},
+    {"count", "SERVER CLIENT", 2, 2, answer_count},
+    {"pair", "SERVER SERVER", 2, 2, answer_pair},
+    {"clients", "[N]", 0, 1, answer_clients},
+    {0},
+};

@@ -1,0 +1,22 @@
+/* The questions that cms-query can put to a snapshot. Each fills a grid. */
+#pragma once
+
+#include "base/grid.h"
+#include "wire/segment_reader.h"
+
+struct inquiry {
+    const struct segment_reader *reader;
+    const struct snapshot *snapshot;
+    struct segment_status status;
+    char **operands;
+    struct grid grid;
+};
+
+struct question {
+    const char *name, *usage;
+    int least_operands, most_operands;
+    bool (*answer)(struct inquiry *inquiry);
+};
+
+/* Ends with a zeroed entry. */
+extern const struct question questions[];

@@ -1,0 +1,50 @@
+#include "columns.h"
+
+#include "base/clock.h"
+
+const struct column_spec column_specs[COLUMN_COUNT] = {
+    {"updates", 11},
+    {"pairs", 7},
+    {"seconds", 8},
+    {"at_most", 8},
+    {"servers", 7},
+    {"noise", 6},
+    {"epsilon_needed", 14},
+    {"late", 5},
+    {"skipped", 7},
+    {"time", 20},
+    {"p50", 7},
+    {"p90", 7},
+    {"p99", 8},
+    {"max", 9},
+};
+
+bool column_is_shown(const struct report *report, enum column column)
+{
+    if (column == COLUMN_TIME)
+        return report->pacing->clock == STREAM_CALENDAR;
+    return column < COLUMN_P50 || report->query->list;
+}
+
+bool column_write(struct buffer *out, const struct report *report, enum column column)
+{
+    const struct findings *findings = report->findings;
+    bool counted = pair_query_has_threshold(report->query);
+    if ((!counted && (column == COLUMN_PAIRS || column == COLUMN_AT_MOST)) ||
+        (column == COLUMN_EPSILON_NEEDED && findings->epsilon_needed == 0))
+        return false;
+    switch (column) {
+    case COLUMN_UPDATES: buffer_add_count(out, report->line.slide.updates); break;
+    case COLUMN_PAIRS: buffer_add_count(out, findings->pairs); break;
+    case COLUMN_SECONDS: buffer_add_seconds(out, report->elapsed); break;
+    case COLUMN_AT_MOST: buffer_add_count(out, findings->at_most); break;
+    case COLUMN_SERVERS: buffer_add_count(out, findings->servers); break;
+    case COLUMN_NOISE: buffer_add_count(out, (uint64_t)findings->noise); break;
+    case COLUMN_EPSILON_NEEDED: buffer_printf(out, "%.1g", findings->epsilon_needed); break;
+    case COLUMN_LATE: buffer_add_count(out, report->line.slide.late); break;
+    case COLUMN_SKIPPED: buffer_add_count(out, report->line.skipped); break;
+    case COLUMN_TIME: buffer_add_date(out, report->line.slide.time); break;
+    default: buffer_add_count(out, findings->quantiles[column - COLUMN_P50]);
+    }
+    return true;
+}

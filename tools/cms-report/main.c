@@ -1,0 +1,134 @@
+/* cms-report: prints the results of cms-pairs at an interval, for people or for other programs. */
+#include "base/clock.h"
+#include "base/output.h"
+#include "base/program.h"
+#include "base/replace.h"
+#include "changes.h"
+#include "schedule.h"
+#include "top.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+static const struct report_format *const formats[] = {&table_format, &tsv_format,  &csv_format,
+                                                      &json_format,  &prom_format, &dot_format};
+
+static int64_t every;
+static int format_choice = -1;
+static const char *output_path;
+static bool only_changes, full_screen;
+
+static const struct option_spec options[] = {
+    {"every", "DURATION", "stream time between reports (2)", OPTION_DURATION, &every, 0.001, 1e10},
+    {"format", "table|tsv|csv|json|prom|dot", "how to write (table on a terminal, or else tsv)",
+     OPTION_CHOICE, &format_choice},
+    {"output", "FILE", "keep the latest report in this file, replacing it in one step", OPTION_TEXT,
+     &output_path},
+    {"changes", NULL, "report only when a group forms, changes or ends", OPTION_FLAG,
+     &only_changes},
+    {"top", NULL, "show a full-screen view", OPTION_FLAG, &full_screen},
+    {0},
+};
+
+static const struct command command = {
+    "cms-report",
+    "[OPTION...] [FILE]",
+    "Reports the results of cms-pairs or cms-exact at an interval of stream time.",
+    "cms-parse trace.csv | cms-sketch | cms-pairs --tau 3000 | cms-report --every 10",
+    options,
+    .most_operands = 1,
+};
+
+/* Says each trouble when it starts, and again only if it has grown much worse or at the end. */
+static void warn_of_troubles(const struct report *report, bool at_end)
+{
+    static double epsilon_named;
+    static uint64_t late_named;
+    static bool skips_named;
+    double epsilon = report->findings->epsilon_needed;
+    const struct slide *slide = &report->line.slide;
+    if (epsilon > 0 && (epsilon_named == 0 || epsilon < epsilon_named / 4)) {
+        epsilon_named = epsilon;
+        program_warn("collision noise is comparable to the threshold, so pairs is uncertain: give "
+                     "cms-sketch --epsilon %.1g, or raise the threshold",
+                     epsilon);
+    }
+    if (slide->late > late_named && (at_end || slide->late / 16 >= late_named)) {
+        late_named = slide->late;
+        program_warn("%" PRIu64 " row%s came too late for the window: cms-parse --lateness %.10g "
+                     "would have kept %s",
+                     slide->late, slide->late == 1 ? "" : "s", time_in_seconds(slide->lateness),
+                     slide->late == 1 ? "it" : "them");
+    }
+    if (report->line.skipped && !skips_named) {
+        skips_named = true;
+        program_warn("slides are being skipped because a stage after cms-sketch is too slow: raise "
+                     "--slide or --epsilon");
+    }
+}
+
+static void replace_output_file(const struct report_format *format, const struct report *report)
+{
+    static struct buffer text;
+    struct replacement file;
+    text.size = 0;
+    if (format->header)
+        format->header(&text, report);
+    format->body(&text, report);
+    program_check(replace_begin(&file, output_path) &&
+                  replace_finish(&file, write_fully(file.descriptor, text.data, text.size), false));
+}
+
+static void print_reports(const struct report_format *format, struct schedule *schedule,
+                          struct report *report)
+{
+    static struct change_tracker tracker;
+    if (format->header && !output_path)
+        format->header(&output, report);
+    for (enum step step; (step = schedule_next(schedule, report, NEVER)) != STEP_END;) {
+        program_check(step == STEP_READY);
+        warn_of_troubles(report, false);
+        if (only_changes)
+            changes_find(&tracker, report);
+        if (only_changes && !report->change_count)
+            continue;
+        if (output_path)
+            replace_output_file(format, report);
+        else if (!format->stands_alone)
+            format->body(&output, report);
+        output_flush_if_large();
+    }
+    if (format->stands_alone && !output_path && report->findings)
+        format->body(&output, report);
+}
+
+int main(int argc, char **argv)
+{
+    static struct schedule schedule;
+    char **files = options_parse(&command, argc, argv);
+    bool on_terminal = isatty(STDOUT_FILENO);
+    if (full_screen && (format_choice >= 0 || output_path || only_changes))
+        program_misuse("--top cannot be combined with --format, --output or --changes");
+    if (full_screen && !on_terminal)
+        program_misuse("--top needs a terminal");
+    const struct report_format *format =
+        formats[format_choice >= 0 ? format_choice : !on_terminal || output_path];
+
+    program_check(schedule_open(&schedule, files[0], every));
+    schedule.with_gaps = only_changes;
+    struct report report = {&schedule.results.lines.pacing, &schedule.results.query,
+                            .shows_changes = only_changes};
+    if (only_changes && !pair_query_has_threshold(report.query))
+        program_misuse("--changes needs groups: give cms-pairs --tau or --cosine");
+    if (format == &dot_format && !report.query->list)
+        program_misuse("--format dot needs pairs to draw: give cms-pairs --list all");
+
+    if (full_screen)
+        program_check(top_run(&schedule, &report));
+    else
+        print_reports(format, &schedule, &report);
+    output_flush();
+    if (report.findings)
+        warn_of_troubles(&report, true);
+    return output_close();
+}

@@ -1,0 +1,95 @@
+/* Prometheus's text format, for node_exporter's textfile collector. */
+#include "columns.h"
+#include "quoted.h"
+
+static const struct metric {
+    enum column column;
+    const char *name, *type, *help;
+} metrics[] = {
+    {COLUMN_UPDATES, "cms_updates_total", "counter", "Rows processed."},
+    {COLUMN_PAIRS, "cms_pairs", "gauge", "Pairs of servers over the threshold."},
+    {COLUMN_SECONDS, "cms_stream_seconds", "gauge", "Stream time since the start."},
+    {COLUMN_AT_MOST, "cms_pairs_at_most", "gauge", "The textbook count, which misses no pair."},
+    {COLUMN_SERVERS, "cms_servers", "gauge", "Servers in the window."},
+    {COLUMN_NOISE, "cms_noise", "gauge", "Typical error of an estimated similarity."},
+    {COLUMN_EPSILON_NEEDED, "cms_epsilon_needed", "gauge", "Set when noise leaves pairs in doubt."},
+    {COLUMN_LATE, "cms_late_rows_total", "counter", "Rows that came too late for the window."},
+    {COLUMN_SKIPPED, "cms_skipped_slides_total", "counter", "Slides that a slow reader missed."},
+    {COLUMN_P50, "cms_similarity_p50", "gauge", "Median similarity of all pairs."},
+    {COLUMN_P90, "cms_similarity_p90", "gauge", "90th percentile of similarity."},
+    {COLUMN_P99, "cms_similarity_p99", "gauge", "99th percentile of similarity."},
+    {COLUMN_MAX, "cms_similarity_max", "gauge", "Greatest similarity."},
+};
+
+static void describe(struct buffer *out, const char *name, const char *type, const char *help)
+{
+    buffer_printf(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, type);
+}
+
+/* Leaves the labels open. */
+static void begin_pair(struct buffer *out, const char *name, const struct listed_pair *pair)
+{
+    buffer_printf(out, "%s{a=", name);
+    quoted_add(out, pair->a, false);
+    buffer_add_string(out, ",b=");
+    quoted_add(out, pair->b, false);
+}
+
+static void write_pairs(struct buffer *out, const struct listed_pair *pairs, size_t count)
+{
+    describe(out, "cms_pair_similarity", "gauge", "Estimated similarity of a listed pair.");
+    for (size_t i = 0; i < count; i++) {
+        begin_pair(out, "cms_pair_similarity", &pairs[i]);
+        lines_add_count(out, "} ", pairs[i].similarity);
+        buffer_add_byte(out, '\n');
+    }
+    describe(out, "cms_pair_cosine", "gauge", "Cosine of a listed pair.");
+    for (size_t i = 0; i < count; i++) {
+        begin_pair(out, "cms_pair_cosine", &pairs[i]);
+        buffer_printf(out, "} %g\n", pairs[i].cosine);
+    }
+    describe(out, "cms_pair_client_ratio", "gauge", "A client's share of a pair's similarity.");
+    for (size_t i = 0; i < count; i++) {
+        for (unsigned j = 0; j < pairs[i].culprits.count; j++) {
+            begin_pair(out, "cms_pair_client_ratio", &pairs[i]);
+            buffer_add_string(out, ",client=");
+            quoted_add(out, culprit_name(&pairs[i].culprits.clients[j]), false);
+            buffer_printf(out, "} %g\n", pairs[i].culprits.clients[j].share);
+        }
+    }
+}
+
+static void write_groups(struct buffer *out, const struct group *groups, size_t count)
+{
+    describe(out, "cms_groups", "gauge", "Connected groups of servers over the threshold.");
+    buffer_printf(out, "cms_groups %zu\n", count);
+    describe(out, "cms_server_group_size", "gauge", "Size of the group that a server is in.");
+    for (size_t i = 0; i < count; i++) {
+        for (uint32_t j = 0; j < groups[i].size; j++) {
+            buffer_add_string(out, "cms_server_group_size{server=");
+            quoted_add(out, groups[i].servers[j], false);
+            buffer_add_string(out, ",group=");
+            quoted_add(out, groups[i].servers[0], false);
+            buffer_printf(out, "} %u\n", groups[i].size);
+        }
+    }
+}
+
+static void write_metrics(struct buffer *out, const struct report *report)
+{
+    for (const struct metric *metric = metrics; metric < metrics + COUNT_OF(metrics); metric++) {
+        size_t start = out->size;
+        describe(out, metric->name, metric->type, metric->help);
+        buffer_printf(out, "%s ", metric->name);
+        if (column_is_shown(report, metric->column) && column_write(out, report, metric->column))
+            buffer_add_byte(out, '\n');
+        else
+            out->size = start;
+    }
+    if (pair_query_has_threshold(report->query))
+        write_groups(out, report->findings->groups, report->findings->group_count);
+    if (report->query->list)
+        write_pairs(out, report->findings->listed, report->findings->listed_count);
+}
+
+const struct report_format prom_format = {NULL, write_metrics, .stands_alone = true};

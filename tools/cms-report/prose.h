@@ -1,0 +1,10 @@
+/* Findings in words, safe for a terminal. The table and the full-screen view share them. */
+#pragma once
+
+#include "report.h"
+
+/* 10.0.0.1 97%, 10.0.0.2 2% */
+void prose_culprits(struct buffer *out, const struct culprits *culprits);
+
+/* 3 servers: a b c, naming no more than `most_names`, and then its clients. */
+void prose_group(struct buffer *out, const struct group *group, uint32_t most_names);

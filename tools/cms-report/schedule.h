@@ -1,0 +1,24 @@
+/* Picks, out of the result for every slide, those to report. It goes by stream time alone. */
+#pragma once
+
+#include "report.h"
+#include "wire/results.h"
+
+struct schedule {
+    struct results_reader results;
+    int64_t every;
+    bool with_gaps; /* also report, once, that a replay's window has emptied */
+
+    bool started, done;
+    int64_t origin, due;
+    struct slide_line line, held; /* the latest, and the last before the end */
+    struct slice fields;
+    struct buffer held_fields;
+    bool line_waits, held_is_unreported;
+};
+
+/* Reads the header. `every` may be 0 for the default. Exits on misuse. */
+bool schedule_open(struct schedule *schedule, const char *path, int64_t every);
+
+/* Reads on to the next report, or returns STEP_IDLE once `deadline` has passed. */
+enum step schedule_next(struct schedule *schedule, struct report *report, int64_t deadline);

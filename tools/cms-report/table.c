@@ -1,0 +1,81 @@
+/* Aligned columns for people, with groups and pairs on lines of their own below each report. */
+#include "base/escape.h"
+#include "columns.h"
+#include "prose.h"
+
+enum { MOST_NAMES = 12 };
+
+/* These are nearly always empty, so they appear as remarks and only when they are not. */
+static bool is_remark(enum column column)
+{
+    return column == COLUMN_EPSILON_NEEDED || column == COLUMN_LATE || column == COLUMN_SKIPPED;
+}
+
+static bool has_column(const struct report *report, enum column column)
+{
+    return column_is_shown(report, column) && !is_remark(column);
+}
+
+static void write_header(struct buffer *out, const struct report *report)
+{
+    for (enum column column = 0; column < COLUMN_COUNT; column++)
+        if (has_column(report, column))
+            buffer_printf(out, "%s%*s", column ? " " : "", column_specs[column].width,
+                          column_specs[column].name);
+    buffer_add_byte(out, '\n');
+}
+
+static void write_figures(struct buffer *out, const struct report *report)
+{
+    static struct buffer cell;
+    for (enum column column = 0; column < COLUMN_COUNT; column++) {
+        if (!has_column(report, column))
+            continue;
+        cell.size = 0;
+        if (!column_write(&cell, report, column))
+            buffer_add_byte(&cell, '-');
+        buffer_printf(out, "%s%*.*s", column ? " " : "", column_specs[column].width, (int)cell.size,
+                      cell.data);
+    }
+    if (report->findings->epsilon_needed > 0)
+        buffer_printf(out, "  noisy: needs --epsilon %.1g", report->findings->epsilon_needed);
+    if (report->line.slide.late)
+        lines_add_count(out, "  late rows: ", report->line.slide.late);
+    if (report->line.skipped)
+        lines_add_count(out, "  skipped slides: ", report->line.skipped);
+    buffer_add_byte(out, '\n');
+}
+
+static void write_pair(struct buffer *out, const struct listed_pair *pair)
+{
+    buffer_add_string(out, "    pair ");
+    escape_shown(out, pair->a);
+    buffer_add_string(out, " ~ ");
+    escape_shown(out, pair->b);
+    lines_add_count(out, "  similarity ", pair->similarity);
+    lines_add_count(out, " (at most ", pair->at_most);
+    buffer_printf(out, ")  cosine %.2f%s", pair->cosine, pair->culprits.count ? "  by " : "");
+    prose_culprits(out, &pair->culprits);
+    buffer_add_byte(out, '\n');
+}
+
+static void write_report(struct buffer *out, const struct report *report)
+{
+    const struct findings *findings = report->findings;
+    write_figures(out, report);
+    for (size_t i = 0; i < report->change_count; i++) {
+        buffer_printf(out, "    group %s, ", change_name(report->changes[i].kind));
+        prose_group(out, report->changes[i].group, UINT32_MAX);
+        buffer_add_byte(out, '\n');
+    }
+    for (size_t i = 0; report->query->list && !report->shows_changes && i < findings->group_count;
+         i++) {
+        buffer_add_string(out, "    group of ");
+        prose_group(out, &findings->groups[i], MOST_NAMES);
+        buffer_add_byte(out, '\n');
+    }
+    for (size_t i = 0; i < findings->listed_count; i++)
+        write_pair(out, &findings->listed[i]);
+}
+
+const struct report_format table_format = {write_header, write_report};

@@ -1,0 +1,28 @@
+/* Owns the segment and finds each snapshot a place in it that no reader still needs. */
+#pragma once
+
+#include "audience.h"
+#include "sketch/snapshot.h"
+
+struct publisher {
+    struct segment segment;
+    struct audience audience;
+    struct place *kept; /* the snapshots not yet given up, oldest first */
+    size_t kept_count, kept_capacity;
+    struct place latest;
+};
+
+/* Creates the segment, under a name of its own if `name` is NULL. The name is removed when the
+ * program exits or is ended by a signal that can be caught. */
+bool publisher_open(struct publisher *publisher, const char *name, const struct shape *shape,
+                    const struct pacing *pacing, bool text_clients, unsigned readers);
+
+/* Copies the snapshot in and sets publisher->latest. STEP_IDLE if at `deadline` readers were still
+ * too far behind. */
+enum step publisher_put(struct publisher *publisher, const struct snapshot *snapshot,
+                        int64_t deadline);
+
+/* Tells onlookers of the latest slide. */
+void publisher_set_status(struct publisher *publisher, const struct slide *slide, uint64_t skipped);
+
+void publisher_close(struct publisher *publisher);
