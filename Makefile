@@ -18,9 +18,9 @@ LINT_PACKAGES = clang-format clang-tidy shellcheck mandoc flake8 mypy prometheus
 WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wno-missing-field-initializers $(WERROR)
 SOURCE_FLAGS = -D_GNU_SOURCE -Itools/lib
 # Fused multiply-adds round differently, and reports must be the same on every machine.
-C_FLAGS = -std=c11 -ffp-contract=off -fno-math-errno -Wstrict-prototypes $(WARNINGS) $(SOURCE_FLAGS)
-CXX_FLAGS = -std=c++17 -DSIMDJSON_THREADS_ENABLED=1 $(WARNINGS) $(SOURCE_FLAGS)
-LIBRARIES = -Wl,--as-needed -lsimdjson -lstdc++ -lncursesw -ltinfo -lm
+C_FLAGS = -std=c11 -pthread -ffp-contract=off -fno-math-errno -Wstrict-prototypes $(WARNINGS) $(SOURCE_FLAGS)
+CXX_FLAGS = -std=c++17 -DNDEBUG -DSIMDJSON_THREADS_ENABLED=1 $(WARNINGS) $(SOURCE_FLAGS)
+LIBRARIES = -pthread -Wl,--as-needed -lsimdjson -lstdc++ -lncursesw -ltinfo -lm
 
 # Each *_kernel.c is compiled once for each instruction set; tools/lib/base/cpu.c chooses.
 KERNEL_FLAGS_avx2 = -DKERNEL_AVX2 -mavx2 -mbmi -mbmi2 -mpopcnt

@@ -41,7 +41,13 @@ enum step input_fill(struct input *input, int64_t deadline)
 {
     if (input->ended)
         return STEP_END;
-    output_flush();
+    size_t wanted = READ_SIZE;
+    if (!input->pause_at)
+        output_flush();
+    else if (input->pause_at - input->bytes_read < wanted)
+        wanted = input->pause_at - input->bytes_read;
+    if (!wanted)
+        return STEP_IDLE;
     if (input->start > READ_SLACK) {
         struct slice unread = input_unread(input);
         memmove(input->bytes.data + READ_SLACK, unread.data, unread.size);
@@ -53,7 +59,7 @@ enum step input_fill(struct input *input, int64_t deadline)
     do {
         if (!input->is_file && !output_wait_for(input->descriptor, deadline))
             return STEP_IDLE;
-        size = read(input->descriptor, room, READ_SIZE);
+        size = read(input->descriptor, room, wanted);
     } while (size < 0 && (errno == EINTR || errno == EAGAIN));
     if (size < 0) {
         error_record("%s: %s", input->name, strerror(errno));
@@ -62,8 +68,19 @@ enum step input_fill(struct input *input, int64_t deadline)
     memset(room + size, 0, READ_SLACK);
     input->bytes.size += (size_t)size;
     input->bytes_read += (size_t)size;
+    if (size == 0 && input->pause_at) {
+        error_record("%s: it shrank while it was being read", input->name);
+        return STEP_FAILED;
+    }
     input->ended = size == 0;
     return input->ended ? STEP_END : STEP_READY;
+}
+
+bool input_seek(struct input *input, uint64_t offset)
+{
+    input->bytes_read = offset;
+    return lseek(input->descriptor, (off_t)offset, SEEK_SET) >= 0 ||
+           error_set("%s: %s", input->name, strerror(errno));
 }
 
 enum step input_require(struct input *input, size_t size)

@@ -18,6 +18,7 @@ struct input {
     bool is_file; /* a regular file, which never keeps us waiting */
     bool ended;
     uint64_t file_size, bytes_read;
+    uint64_t pause_at; /* if not 0, reading stops here with STEP_IDLE, and flushes no output */
     struct buffer bytes;
     size_t start; /* of the unread bytes */
 };
@@ -29,6 +30,9 @@ void input_close(struct input *input);
 
 /* Flushes the program's output, then reads once. Unread bytes are kept but may move. */
 enum step input_fill(struct input *input, int64_t deadline);
+
+/* Goes on from another place in a file. There must be no unread bytes. */
+bool input_seek(struct input *input, uint64_t offset);
 
 /* Reads until `size` bytes are unread. */
 enum step input_require(struct input *input, size_t size);

@@ -10,6 +10,7 @@ struct tile {
     unsigned pairs;                   /* a bit for each real pair */
     unsigned rows_done;
     uint64_t at_most[TILE_PAIRS];
+    uint64_t known[TILE_PAIRS]; /* what the heavy clients contribute */
     uint64_t products[SHAPE_MOST_DEPTH][TILE_PAIRS];
 };
 
@@ -43,16 +44,20 @@ static void multiply_rows(const struct tile *tile, enum part part, unsigned x_ro
              shape->stride, products);
 }
 
-/* Returns the pairs that could still matter after every row. */
-static unsigned screen(struct tile *tile)
+static void multiply_next_row(struct tile *tile)
 {
-    unsigned alive = tile->pairs;
-    while (alive && tile->rows_done < tile->shape->depth) {
-        unsigned row = tile->rows_done++;
-        multiply_rows(tile, WHOLE, row, row, tile->products[row]);
-        for (int pair = 0; pair < TILE_PAIRS; pair++)
-            if (tile->products[row][pair] < tile->at_most[pair])
-                tile->at_most[pair] = tile->products[row][pair];
+    unsigned row = tile->rows_done++;
+    multiply_rows(tile, WHOLE, row, row, tile->products[row]);
+    for (int pair = 0; pair < TILE_PAIRS; pair++)
+        if (tile->products[row][pair] < tile->at_most[pair])
+            tile->at_most[pair] = tile->products[row][pair];
+}
+
+/* Returns those of the `alive` pairs that could still matter once `rows` rows are done. */
+static unsigned screen(struct tile *tile, unsigned alive, unsigned rows)
+{
+    while (alive && tile->rows_done < rows) {
+        multiply_next_row(tile);
         EACH_PAIR (pair, alive)
             if (!judge_could_matter(tile->judge, tile->x[pair / TILE], tile->y[pair % TILE],
                                     tile->at_most[pair]))
@@ -61,21 +66,40 @@ static unsigned screen(struct tile *tile)
     return alive;
 }
 
-/* Replaces the products with those of the rest, and gives those of the heavy clients. */
-static void set_heavy_aside(struct tile *tile, uint64_t known[TILE_PAIRS])
+static void multiply_heavy(struct tile *tile)
 {
-    const struct shape *shape = tile->shape;
+    size_t start = shape_heavy_start(tile->shape);
+    multiply(tile, WHOLE, start, start, tile->shape->heavy_slots, tile->known);
+}
+
+/* Counts the pairs that their heavy clients alone carry over tau, and returns the others. */
+static unsigned settle_by_heavy(struct tile *tile, unsigned alive)
+{
+    const struct pair_query *query = &tile->judge->query;
+    if (query->list || query->cosine > 0)
+        return alive;
+    EACH_PAIR (pair, alive) {
+        uint64_t known = tile->known[pair];
+        if ((double)known < tile->judge->floor)
+            continue;
+        judge_pair(tile->judge, &(struct measured_pair){tile->x[pair / TILE], tile->y[pair % TILE],
+                                                        known, tile->at_most[pair]});
+        alive &= ~(1U << pair);
+    }
+    return alive;
+}
+
+/* Replaces the products with those of the rest. */
+static void set_heavy_aside(struct tile *tile)
+{
     bool any_heavy = false;
     for (int i = 0; i < 2 * TILE; i++) {
         struct member *member = i < TILE ? tile->x[i] : tile->y[i - TILE];
         member_study(member, tile->judge->roster);
         any_heavy |= member->rest.cells != member->sketch->cells;
     }
-    for (unsigned row = any_heavy ? 0 : tile->rows_done; row < shape->depth; row++)
+    for (unsigned row = any_heavy ? 0 : tile->rows_done; row < tile->shape->depth; row++)
         multiply_rows(tile, REST, row, row, tile->products[row]);
-    if (any_heavy)
-        multiply(tile, WHOLE, shape_heavy_start(shape), shape_heavy_start(shape),
-                 shape->heavy_slots, known);
 }
 
 static void column_of(uint64_t (*rows)[TILE_PAIRS], unsigned depth, unsigned pair, uint64_t *column)
@@ -88,10 +112,10 @@ static void column_of(uint64_t (*rows)[TILE_PAIRS], unsigned depth, unsigned pai
 static void estimate_tile(struct tile *tile, unsigned wanted, unsigned alive, uint64_t weight)
 {
     const struct shape *shape = tile->shape;
-    uint64_t known[TILE_PAIRS] = {0};
+
     uint64_t nulls[SHAPE_MOST_DEPTH][TILE_PAIRS];
     bool have_nulls = false;
-    set_heavy_aside(tile, known);
+    set_heavy_aside(tile);
     EACH_PAIR (pair, wanted) {
         struct member *x = tile->x[pair / TILE];
         struct member *y = tile->y[pair % TILE];
@@ -109,7 +133,7 @@ static void estimate_tile(struct tile *tile, unsigned wanted, unsigned alive, ui
             rest = estimate_by_null(shape, products, own_nulls);
         }
         struct measured_pair measured =
-            judge_measure(tile->judge, x, y, tile->at_most[pair], known[pair], rest);
+            judge_measure(tile->judge, x, y, tile->at_most[pair], tile->known[pair], rest);
         judge_survey(tile->judge, &measured, weight);
         if (alive >> pair & 1)
             judge_pair(tile->judge, &measured);
@@ -142,16 +166,16 @@ static void visit_tile(struct tile *tile, uint32_t first_x, uint32_t first_y, ui
     if (!in_reach && !weight)
         return;
     place_tile(tile, first_x, first_y);
-    unsigned alive = in_reach ? screen(tile) : 0;
+    unsigned alive = in_reach ? screen(tile, tile->pairs, 1) : 0;
     if (!alive && !weight)
         return;
-    /* A surveyed textbook estimate needs all its rows. */
-    for (unsigned row = tile->rows_done; judge->query.textbook && row < tile->shape->depth; row++) {
-        multiply_rows(tile, WHOLE, row, row, tile->products[row]);
-        EACH_PAIR (pair, tile->pairs)
-            if (tile->products[row][pair] < tile->at_most[pair])
-                tile->at_most[pair] = tile->products[row][pair];
-    }
+    multiply_heavy(tile);
+    alive = screen(tile, settle_by_heavy(tile, alive), tile->shape->depth);
+    if (!alive && !weight)
+        return;
+    /* A textbook estimate needs all its rows, even if it is only for the quantiles. */
+    while (judge->query.textbook && tile->rows_done < tile->shape->depth)
+        multiply_next_row(tile);
     estimate_tile(tile, judge->quantiles ? tile->pairs : alive, alive, alive ? 1 : weight);
 }
 

@@ -18,6 +18,12 @@ struct sampled_row {
     uint32_t weight;
 };
 
+/* Spares nearly every key a search of slot_of. An entry is 0 for no holder, or else 1 + the slot of
+ * one of the holders with that filter_index. */
+struct filter {
+    uint16_t entries[1 << FILTER_BITS];
+};
+
 struct contender {
     uint32_t weight, index;
     uint64_t key;
@@ -33,13 +39,15 @@ struct heavy {
 
     struct tally nominees; /* the count is 1 + the offset of a label */
     struct buffer nominee_labels;
+    uint32_t top_nominee;
     uint32_t bar; /* the weight that would unseat the weakest holder */
     bool holder_gone;
 
     uint32_t slot_count, holder_count;
-    struct heavy_client *holders; /* entries past holder_count keep the free slots */
-    struct tally slot_of;         /* the count is 1 + the slot */
-    bool *may_hold;               /* by filter_index; spares most keys a search of slot_of */
+    struct heavy_client *holders;      /* entries past holder_count keep the free slots */
+    struct tally slot_of;              /* the count is 1 + the slot */
+    struct filter *holding, *admitted; /* of all holders, and of those new at the last election */
+    uint64_t *key_in_slot;
     uint32_t *vacated;
     struct contender *contenders;
     size_t contender_capacity;
@@ -58,7 +66,9 @@ struct heavy *heavy_create(uint32_t slot_count)
     heavy->slot_count = slot_count;
     heavy->holders = memory_zeroed(slot_count, sizeof *heavy->holders);
     heavy->vacated = memory_zeroed(slot_count, sizeof *heavy->vacated);
-    heavy->may_hold = memory_zeroed(1 << FILTER_BITS, sizeof *heavy->may_hold);
+    heavy->holding = memory_zeroed(1, sizeof *heavy->holding);
+    heavy->admitted = memory_zeroed(1, sizeof *heavy->admitted);
+    heavy->key_in_slot = memory_zeroed(slot_count, sizeof *heavy->key_in_slot);
     for (uint32_t slot = 0; slot < slot_count; slot++)
         heavy->holders[slot].slot = slot;
     return heavy;
@@ -74,7 +84,9 @@ void heavy_destroy(struct heavy *heavy)
     buffer_free(&heavy->nominee_labels);
     memory_free(heavy->sample);
     memory_free(heavy->holders);
-    memory_free(heavy->may_hold);
+    memory_free(heavy->holding);
+    memory_free(heavy->admitted);
+    memory_free(heavy->key_in_slot);
     memory_free(heavy->vacated);
     memory_free(heavy->contenders);
     memory_free(heavy);
@@ -93,8 +105,11 @@ static void sample_row(struct heavy *heavy, const struct batch *batch, size_t ro
     heavy->sample[heavy->sample_end++] = (struct sampled_row){pane, key, heavy->next_weight};
 
     uint64_t least = window_rows / LEAST_SHARE;
-    if ((*weight >= least || *weight > UINT32_MAX / 8) && *weight > heavy->bar &&
-        !tally_count(&heavy->slot_of, key) && !tally_count(&heavy->nominees, key))
+    if ((*weight < least && *weight < UINT32_MAX / 8) || *weight <= heavy->bar ||
+        tally_count(&heavy->slot_of, key))
+        return;
+    heavy->top_nominee = *weight > heavy->top_nominee ? *weight : heavy->top_nominee;
+    if (!tally_count(&heavy->nominees, key))
         tally_add(&heavy->nominees, key,
                   1 + labels_add(&heavy->nominee_labels, batch_label(batch, row)));
 }
@@ -123,7 +138,7 @@ void heavy_expire(struct heavy *heavy, int64_t pane)
         if (row->pane > pane)
             break;
         if (!tally_subtract(&heavy->weights, row->key, row->weight) &&
-            heavy->may_hold[filter_index(row->key)])
+            heavy->holding->entries[filter_index(row->key)])
             heavy->holder_gone = true;
     }
     size_t kept = heavy->sample_end - heavy->sample_start;
@@ -132,6 +147,11 @@ void heavy_expire(struct heavy *heavy, int64_t pane)
         heavy->sample_start = 0;
         heavy->sample_end = kept;
     }
+}
+
+uint64_t heavy_top_nominee(const struct heavy *heavy)
+{
+    return heavy->top_nominee;
 }
 
 static int heaviest_first(const void *left, const void *right)
@@ -178,7 +198,8 @@ static uint32_t unseat_losers(struct heavy *heavy, uint32_t winner_count)
     uint32_t vacated = 0;
     for (uint32_t i = 0; i < heavy->holder_count; i++) {
         struct heavy_client holder = heavy->holders[i];
-        heavy->may_hold[filter_index(holder.key)] = false;
+        heavy->holding->entries[filter_index(holder.key)] = 0;
+        heavy->admitted->entries[filter_index(holder.key)] = 0;
         if (won[i]) {
             heavy->holders[i] = heavy->holders[kept];
             heavy->holders[kept++] = holder;
@@ -201,6 +222,8 @@ static void seat(struct heavy *heavy, uint32_t nominee)
     holder->label.data = label.size ? memory_copy(label.data, label.size) : NULL;
     holder->label.size = label.size;
     tally_add(&heavy->slot_of, holder->key, holder->slot + 1);
+    heavy->key_in_slot[holder->slot] = holder->key;
+    heavy->admitted->entries[filter_index(holder->key)] = (uint16_t)(holder->slot + 1);
 }
 
 struct heavy_changes heavy_elect(struct heavy *heavy)
@@ -218,19 +241,21 @@ struct heavy_changes heavy_elect(struct heavy *heavy)
         if (heavy->contenders[i].index >= first_nominee)
             seat(heavy, heavy->contenders[i].index - first_nominee);
     for (uint32_t i = 0; i < heavy->holder_count; i++)
-        heavy->may_hold[filter_index(heavy->holders[i].key)] = true;
+        heavy->holding->entries[filter_index(heavy->holders[i].key)] =
+            (uint16_t)(heavy->holders[i].slot + 1);
 
     tally_clear(&heavy->nominees);
     heavy->nominee_labels.size = 0;
     heavy->holder_gone = false;
+    heavy->top_nominee = 0;
     return changes;
 }
 
-void heavy_count(const struct heavy *heavy, uint32_t *slots, const uint64_t *keys, size_t count,
-                 uint32_t step)
+static void count_through(const struct heavy *heavy, const struct filter *filter, uint32_t *slots,
+                          const uint64_t *keys, size_t count, uint32_t step)
 {
     enum { CHUNK = 256 };
-    const bool *may_hold = heavy->may_hold;
+
     for (size_t done = 0; heavy->holder_count && done < count; done += CHUNK) {
         /* Gathering the likely keys first avoids a branch that cannot be predicted. */
         uint64_t likely[CHUNK];
@@ -239,14 +264,28 @@ void heavy_count(const struct heavy *heavy, uint32_t *slots, const uint64_t *key
 #pragma GCC unroll 4
         for (size_t i = done; i < end; i++) {
             likely[likely_count] = keys[i];
-            likely_count += may_hold[filter_index(keys[i])];
+            likely_count += filter->entries[filter_index(keys[i])] != 0;
         }
         for (size_t i = 0; i < likely_count; i++) {
-            uint32_t slot = tally_count(&heavy->slot_of, likely[i]); /* NOLINT(*CallAndMessage) */
+            uint32_t slot = filter->entries[filter_index(likely[i])]; /* NOLINT(*CallAndMessage) */
+            if (heavy->key_in_slot[slot - 1] != likely[i])
+                slot = tally_count(&heavy->slot_of, likely[i]);
             if (slot)
                 slots[slot - 1] += step;
         }
     }
+}
+
+void heavy_count(const struct heavy *heavy, uint32_t *slots, const uint64_t *keys, size_t count,
+                 uint32_t step)
+{
+    count_through(heavy, heavy->holding, slots, keys, count, step);
+}
+
+void heavy_count_admitted(const struct heavy *heavy, uint32_t *slots, const uint64_t *keys,
+                          size_t count)
+{
+    count_through(heavy, heavy->admitted, slots, keys, count, 1);
 }
 
 const struct heavy_client *heavy_clients(const struct heavy *heavy, uint32_t *count)

@@ -19,6 +19,9 @@ void heavy_observe(struct heavy *heavy, const struct batch *batch, uint32_t firs
 /* Forgets the panes up to and including `pane`. */
 void heavy_expire(struct heavy *heavy, int64_t pane);
 
+/* The estimated rows of the heaviest client who waits for a slot. */
+uint64_t heavy_top_nominee(const struct heavy *heavy);
+
 /* What an election changed. Every slot listed needs counting anew. */
 struct heavy_changes {
     uint32_t vacated_count, admitted_count;
@@ -32,6 +35,10 @@ struct heavy_changes heavy_elect(struct heavy *heavy);
 /* Adds `step` to slots[s] for each key that holds a slot s. */
 void heavy_count(const struct heavy *heavy, uint32_t *slots, const uint64_t *keys, size_t count,
                  uint32_t step);
+
+/* The same with a step of 1, but quicker, and right only for the slots last admitted to. */
+void heavy_count_admitted(const struct heavy *heavy, uint32_t *slots, const uint64_t *keys,
+                          size_t count);
 
 /* The present holders of slots. */
 const struct heavy_client *heavy_clients(const struct heavy *heavy, uint32_t *count);

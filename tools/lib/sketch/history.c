@@ -212,22 +212,23 @@ void history_recount(struct history *history, const struct history_rules *rules,
     if (!history->cells)
         return;
     const struct shape *shape = rules->shape;
-    uint32_t *slots = history->cells + shape_heavy_start(shape);
-    for (uint32_t i = 0; i < changes->vacated_count; i++)
-        slots[changes->vacated[i]] = 0;
-    if (changes->admitted_count)
-        memset(slots, 0, shape->heavy_slots * sizeof *slots);
-
+    uint32_t counts[SHAPE_MOST_HEAVY];
+    memset(counts, 0, shape->heavy_slots * sizeof *counts);
     for (size_t i = history->pane_start; i < history->pane_end; i++) {
         struct pane *pane = &history->panes[i];
         if (pane->cells)
             recount_dense_pane(shape, pane, changes);
         if (changes->admitted_count && pane->keys)
-            heavy_count(rules->heavy, slots, pane->keys, pane->count, 1);
-        else if (changes->admitted_count && pane->summed)
-            rules->kernel->add(slots, pane->cells + shape_heavy_start(shape), shape->heavy_slots,
+            heavy_count_admitted(rules->heavy, counts, pane->keys, pane->count);
+        else if (pane->summed)
+            rules->kernel->add(counts, pane->cells + shape_heavy_start(shape), shape->heavy_slots,
                                1);
     }
+    uint32_t *slots = history->cells + shape_heavy_start(shape);
+    for (uint32_t i = 0; i < changes->vacated_count; i++)
+        slots[changes->vacated[i]] = 0;
+    for (uint32_t i = 0; i < changes->admitted_count; i++)
+        slots[changes->admitted[i].slot] = counts[changes->admitted[i].slot];
 }
 
 struct server_sketch history_sum(struct history *history, const struct history_rules *rules)

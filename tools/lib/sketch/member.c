@@ -101,7 +101,7 @@ void roster_load(struct roster *roster, const struct snapshot *snapshot, double 
 {
     roster->snapshot = snapshot;
     roster->kernel = CPU_CHOOSE(cells_kernel);
-    roster->heavy_indexed = false;
+    roster->heavy_indexed = roster->heavy_placed = false;
     reserve(roster, snapshot->server_count);
 
     struct member *members = roster->members;
@@ -130,6 +130,7 @@ void roster_free(struct roster *roster)
     memory_free(roster->scratch);
     memory_free(roster->members);
     memory_free(roster->spread);
+    memory_free(roster->heavy_cells);
     tally_free(&roster->heavy);
 }
 
@@ -159,6 +160,24 @@ static void take_from_cell(void *cells, unsigned cell_size, size_t index, uint32
         ((uint32_t *)cells)[index] = cell;
 }
 
+/* For each heavy client in turn, its cell in each row. */
+static const uint32_t *cells_of_heavy(struct roster *roster)
+{
+    const struct snapshot *snapshot = roster->snapshot;
+    const struct shape *shape = snapshot->shape;
+    if (roster->heavy_placed)
+        return roster->heavy_cells;
+    MEMORY_RESERVE(roster->heavy_cells, roster->heavy_cell_capacity,
+                   (size_t)snapshot->heavy_count * shape->depth);
+    for (size_t i = 0; i < snapshot->heavy_count; i++) {
+        uint64_t hash = hash_word(snapshot->heavy[i].key, shape->hash_seed);
+        for (unsigned row = 0; row < shape->depth; row++)
+            roster->heavy_cells[i * shape->depth + row] = (uint32_t)shape_cell(shape, row, hash);
+    }
+    roster->heavy_placed = true;
+    return roster->heavy_cells;
+}
+
 /* Returns the sum of the squares of the counts set aside. */
 static double divide_cells(struct member *member, struct roster *roster)
 {
@@ -173,13 +192,12 @@ static double divide_cells(struct member *member, struct roster *roster)
     size_t size = shape_heavy_start(shape) * cell_size;
     void *rest = memcpy(scratch_for(roster, member, size), member->sketch->cells, size);
     member->rest.cells = rest;
-    for (uint32_t i = 0; i < snapshot->heavy_count; i++) {
+    const uint32_t *cells = cells_of_heavy(roster);
+    unsigned depth = shape->depth;
+    for (uint32_t i = 0; i < snapshot->heavy_count; i++, cells += depth) {
         uint32_t count = cells_get(slots, cell_size, snapshot->heavy[i].slot);
-        if (!count)
-            continue;
-        uint64_t hash = hash_word(snapshot->heavy[i].key, shape->hash_seed);
-        for (unsigned row = 0; row < shape->depth; row++)
-            take_from_cell(rest, cell_size, shape_cell(shape, row, hash), count);
+        for (unsigned row = 0; count && row < depth; row++)
+            take_from_cell(rest, cell_size, cells[row], count);
         member->rest.total -= count < member->rest.total ? count : member->rest.total;
     }
     return (double)squares;

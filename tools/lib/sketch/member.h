@@ -30,7 +30,9 @@ struct roster {
     struct member *members; /* the dense, then the sparse, each by falling reach */
     uint32_t dense_count, count;
     struct tally heavy; /* by key: 1 + the index in the snapshot's heavy clients */
-    bool heavy_indexed;
+    uint32_t *heavy_cells;
+    size_t heavy_cell_capacity;
+    bool heavy_indexed, heavy_placed;
     uint32_t *spread; /* all zeros between uses: room to lay a list out as cells */
     size_t member_capacity;
     struct scratch *scratch; /* by index in the snapshot */

@@ -9,7 +9,7 @@
 
 /* Rows are padded with zeros to a multiple of this, so that kernels need no remainder loop. */
 enum { SHAPE_ROW_MULTIPLE = 32 };
-enum { SHAPE_MOST_DEPTH = 32, SHAPE_MOST_WIDTH = 1 << 22, SHAPE_MOST_HEAVY = 1 << 16 };
+enum { SHAPE_MOST_DEPTH = 32, SHAPE_MOST_WIDTH = 1 << 22, SHAPE_MOST_HEAVY = 1 << 13 };
 
 struct shape {
     double epsilon, delta;

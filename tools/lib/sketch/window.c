@@ -132,8 +132,10 @@ uint64_t window_rows(const struct window *window)
 void window_review(struct window *window, bool now)
 {
     /* A recount reads the whole window, so it waits until enough of the window is new. */
-    enum { NEW_SHARE = 16, CHEAP_ROWS = 1 << 15 };
-    if (!now && window->rows > CHEAP_ROWS && window->rows_since_election < window->rows / NEW_SHARE)
+    enum { CHEAP_ROWS = 1 << 15, URGENT_SHARE = 256 };
+    bool urgent = heavy_top_nominee(window->rules.heavy) > window->rows / URGENT_SHARE;
+    if (!now && window->rows > CHEAP_ROWS &&
+        window->rows_since_election < window->rows / (urgent ? 64 : 4))
         return;
     window->rows_since_election = 0;
     struct heavy_changes changes = heavy_elect(window->rules.heavy);

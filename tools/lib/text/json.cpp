@@ -29,20 +29,24 @@ struct search {
     struct json *json;
     unsigned path_count;
     unsigned unfinished; /* a bit for each path that may still have a value */
-    unsigned repeating;  /* a bit for each path with [] in it */
+    unsigned repeating;  /* a bit for each path that has gone through [] */
     json_visitor *visit;
     void *context;
+    bool has_escapes;
 };
 
-error_code follow(search &search, od::value value, const trail &here);
+error_code follow_object(search &search, od::object object, const trail &here);
+error_code follow_array(search &search, od::array array, const trail &here);
 
 error_code scalar_text(search &search, od::value value, od::json_type type, std::string_view &text)
 {
     text = value.raw_json_token();
-    text = text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
+    while (!text.empty() && static_cast<unsigned char>(text.back()) <= ' ')
+        text.remove_suffix(1);
     if (type != od::json_type::string)
         return simdjson::SUCCESS;
-    if (text.size() >= 2 && text.back() == '"' && text.find('\\') == std::string_view::npos) {
+    if (text.size() >= 2 && text.back() == '"' &&
+        (!search.has_escapes || text.find('\\') == std::string_view::npos)) {
         text = text.substr(1, text.size() - 2);
         return simdjson::SUCCESS;
     }
@@ -66,6 +70,31 @@ error_code deliver(search &search, od::value value, od::json_type type, const tr
     return simdjson::SUCCESS;
 }
 
+/* Recursion is as deep as a path is long. */
+inline __attribute__((always_inline)) error_code follow(search &search, od::value value,
+                                                        const trail &here)
+{
+    bool goes_on = false;
+    for (unsigned path = 0; path < search.path_count; path++)
+        goes_on |= here.rest[path] && *here.rest[path];
+    od::json_type type;
+    SIMDJSON_TRY(value.type().get(type));
+    if (type == od::json_type::object && goes_on) {
+        od::object object;
+        SIMDJSON_TRY(value.get_object().get(object));
+        return follow_object(search, object, here);
+    }
+    if (type == od::json_type::array && goes_on) {
+        od::array array;
+        SIMDJSON_TRY(value.get_array().get(array));
+        return follow_array(search, array, here);
+    }
+    if (type == od::json_type::object || type == od::json_type::array ||
+        type == od::json_type::null)
+        return simdjson::SUCCESS;
+    return deliver(search, value, type, here);
+}
+
 /* What follows `key` in the path, if the path goes through it. */
 const char *past_key(const char *path, std::string_view key)
 {
@@ -78,14 +107,14 @@ const char *past_key(const char *path, std::string_view key)
 }
 
 /* The key as it stands if it has no escapes, which spares nearly every key a copy. */
-error_code key_of(od::field &field, std::string_view &key)
+error_code key_of(simdjson::simdjson_result<od::field> &member, const char *raw,
+                  std::string_view &key)
 {
-    const char *raw = field.key().raw();
     size_t size = 0;
     while (raw[size] != '"' && raw[size] != '\\')
         size++;
     key = std::string_view(raw, size);
-    return raw[size] == '"' ? simdjson::SUCCESS : field.unescaped_key().get(key);
+    return raw[size] == '"' ? simdjson::SUCCESS : member.unescaped_key().get(key);
 }
 
 bool could_match(const search &search, const trail &here, char first)
@@ -99,12 +128,12 @@ bool could_match(const search &search, const trail &here, char first)
 error_code follow_object(search &search, od::object object, const trail &here)
 {
     for (auto member : object) {
-        od::field field;
+        od::raw_json_string raw;
         std::string_view key;
-        SIMDJSON_TRY(std::move(member).get(field));
-        if (!could_match(search, here, *field.key().raw()))
+        SIMDJSON_TRY(member.key().get(raw));
+        if (!could_match(search, here, *raw.raw()))
             continue;
-        SIMDJSON_TRY(key_of(field, key));
+        SIMDJSON_TRY(key_of(member, raw.raw(), key));
         trail next;
         bool wanted = false;
         for (unsigned path = 0; path < search.path_count; path++) {
@@ -112,7 +141,7 @@ error_code follow_object(search &search, od::object object, const trail &here)
             wanted |= next.rest[path] != nullptr;
         }
         if (wanted)
-            SIMDJSON_TRY(follow(search, field.value(), next));
+            SIMDJSON_TRY(follow(search, member.value().value_unsafe(), next));
         if (!search.unfinished)
             break;
     }
@@ -137,8 +166,10 @@ error_code follow_array(search &search, od::array array, const trail &here)
         od::value value;
         SIMDJSON_TRY(element.get(value));
         trail next;
-        for (unsigned path = 0; path < search.path_count; path++)
+        for (unsigned path = 0; path < search.path_count; path++) {
             next.rest[path] = past_index(here.rest[path], index);
+            search.repeating |= unsigned{next.rest[path] && here.rest[path][1] == ']'} << path;
+        }
         index++;
         SIMDJSON_TRY(follow(search, value, next));
         if (!search.unfinished)
@@ -147,47 +178,21 @@ error_code follow_array(search &search, od::array array, const trail &here)
     return simdjson::SUCCESS;
 }
 
-/* Recursion is as deep as a path is long. */
-error_code follow(search &search, od::value value, const trail &here)
-{
-    bool goes_on = false;
-    for (unsigned path = 0; path < search.path_count; path++)
-        goes_on |= here.rest[path] && *here.rest[path];
-    od::json_type type;
-    SIMDJSON_TRY(value.type().get(type));
-    if (type == od::json_type::object && goes_on) {
-        od::object object;
-        SIMDJSON_TRY(value.get_object().get(object));
-        return follow_object(search, object, here);
-    }
-    if (type == od::json_type::array && goes_on) {
-        od::array array;
-        SIMDJSON_TRY(value.get_array().get(array));
-        return follow_array(search, array, here);
-    }
-    if (type == od::json_type::object || type == od::json_type::array ||
-        type == od::json_type::null)
-        return simdjson::SUCCESS;
-    return deliver(search, value, type, here);
-}
-
 error_code list_paths(od::object object, const std::string &prefix, json_visitor *visit,
                       void *context)
 {
     constexpr size_t longest_prefix = 64; /* also bounds the recursion */
     for (auto member : object) {
-        od::field field;
         std::string_view key;
         od::json_type type;
         od::object inner;
-        SIMDJSON_TRY(std::move(member).get(field));
-        SIMDJSON_TRY(key_of(field, key));
-        SIMDJSON_TRY(field.value().type().get(type));
+        SIMDJSON_TRY(member.unescaped_key().get(key));
+        SIMDJSON_TRY(member.value().type().get(type));
         std::string path = prefix + std::string(key);
         if (type == od::json_type::string || type == od::json_type::number)
             visit(context, 0, path.data(), path.size());
         if (type == od::json_type::object && path.size() < longest_prefix) {
-            SIMDJSON_TRY(field.value().get_object().get(inner));
+            SIMDJSON_TRY(member.value().get_object().get(inner));
             SIMDJSON_TRY(list_paths(inner, path + '.', visit, context));
         }
     }
@@ -223,16 +228,18 @@ void json_destroy(struct json *json)
 const char *json_find(struct json *json, const char *line, size_t size, const char *const *paths,
                       unsigned path_count, json_visitor *visit, void *context)
 {
-    search search = {json, path_count, 0, 0, visit, context};
+    search search = {
+        json, path_count, 0, 0, visit, context, std::memchr(line, '\\', size) != nullptr};
     trail root;
     for (unsigned path = 0; path < path_count; path++) {
         root.rest[path] = paths[path];
         search.unfinished |= unsigned{paths[path] != nullptr} << path;
-        search.repeating |= unsigned{paths[path] && std::strstr(paths[path], "[]")} << path;
     }
     /* Reserved now, so that earlier copies never move. */
-    json->unescaped.reserve(size + 2 * margin);
-    json->unescaped.resize(margin);
+    if (search.has_escapes) {
+        json->unescaped.reserve(size + 2 * margin);
+        json->unescaped.resize(margin);
+    }
     return with_object(json, line, size,
                        [&](od::object object) { return follow_object(search, object, root); });
 }

@@ -2,11 +2,8 @@
 
 #include "base/clock.h"
 #include "base/number.h"
-#include "base/program.h"
 
 #include <inttypes.h>
-
-enum { BAD_LINES_SHOWN = 5 };
 
 /* How far a quoted field may run over lines. A stray quote must not swallow the file. */
 enum { MOST_QUOTED_LINES = 100 };
@@ -72,12 +69,18 @@ static enum step find_layout(struct reader *reader)
     }
 }
 
-enum step reader_start(struct reader *reader, const struct reading *reading,
-                       const struct input *input, struct bad_lines *bad_lines)
+static void prepare(struct reader *reader, const struct reading *reading,
+                    struct bad_lines *bad_lines)
 {
     *reader = (struct reader){.reading = *reading, .bad_lines = bad_lines};
     reader->values = (struct values){&reader->reading, &reader->detected.layout, &reader->splitter,
                                      .times.format = reading->time_format};
+}
+
+enum step reader_start(struct reader *reader, const struct reading *reading,
+                       const struct input *input, struct bad_lines *bad_lines)
+{
+    prepare(reader, reading, bad_lines);
     if (!text_input_start(&reader->text, input))
         return STEP_FAILED;
     enum step step = find_layout(reader);
@@ -89,22 +92,22 @@ enum step reader_start(struct reader *reader, const struct reading *reading,
     return step;
 }
 
-bool reader_reject(struct reader *reader)
+void reader_start_like(struct reader *reader, const struct reader *model, const struct input *input,
+                       struct bad_lines *bad_lines)
 {
-    error_record("%s: line %" PRIu64 ": %s", name_of(reader),
-                 text_input_line_number(&reader->text, reader->line_index), error_message());
-    if (reader->reading.strict)
-        return false;
-    if (reader->bad_lines->count++ < BAD_LINES_SHOWN)
-        program_warn("%s; skipped", error_message());
-    return true;
+    prepare(reader, &model->reading, bad_lines);
+    text_input_start_inside(&reader->text, input);
+    reader->detected = model->detected;
+    buffer_add_slice(&reader->header, buffer_slice(&model->header));
 }
 
-void bad_lines_report(const struct bad_lines *bad_lines)
+bool reader_reject(struct reader *reader)
 {
-    if (bad_lines->count)
-        program_warn("skipped %" PRIu64 " bad line%s in all", bad_lines->count,
-                     bad_lines->count == 1 ? "" : "s");
+    uint64_t number = text_input_line_number(&reader->text, reader->line_index);
+    if (reader->reading.strict)
+        return error_set("%s: line %" PRIu64 ": %s", name_of(reader), number, error_message());
+    bad_lines_add(reader->bad_lines, name_of(reader), number, error_message());
+    return true;
 }
 
 /* READER_DRAINED stands for a comment of no consequence. */

@@ -2,14 +2,10 @@
  * headers, comments and blank lines are passed over, and bad lines are counted. */
 #pragma once
 
+#include "text/bad_lines.h"
 #include "text/detect.h"
 #include "text/text_input.h"
 #include "text/values.h"
-
-/* Shared by all the files of a run. */
-struct bad_lines {
-    uint64_t count;
-};
 
 /* What the first line of our own text records says. */
 struct recording {
@@ -38,6 +34,10 @@ struct reader {
 enum step reader_start(struct reader *reader, const struct reading *reading,
                        const struct input *input, struct bad_lines *bad_lines);
 
+/* Takes over `input`, which is in the middle of the file that `model` has started on. */
+void reader_start_like(struct reader *reader, const struct reader *model, const struct input *input,
+                       struct bad_lines *bad_lines);
+
 enum reader_step {
     READER_RECORD,
     READER_DRAINED, /* call reader_fill */
@@ -59,6 +59,3 @@ bool reader_reject(struct reader *reader);
 bool reader_reconsider(struct reader *reader);
 
 void reader_close(struct reader *reader);
-
-/* Prints how many lines were bad, if any. */
-void bad_lines_report(const struct bad_lines *bad_lines);

@@ -5,7 +5,7 @@
 #include "base/program.h"
 #include "text/holdback.h"
 #include "text/row_feed.h"
-#include "text/sorter.h"
+#include "text/second_half.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -118,16 +118,30 @@ static enum step next_by_arrival(struct source *source, const struct batch **out
     return step == STEP_IDLE ? STEP_READY : step;
 }
 
+static bool sort_everything(struct requests *requests)
+{
+    struct row_feed *feed = &requests->feed;
+    struct second_half *half = second_half_start(feed);
+    bool succeeded = true;
+    for (enum step step; succeeded && (step = feed_rows(requests, NEVER)) != STEP_END;) {
+        if (step == STEP_IDLE) {
+            succeeded = second_half_join(half, feed, requests->sorter);
+            half = NULL;
+        } else {
+            succeeded = step == STEP_READY && sorter_add(requests->sorter, &feed->batch);
+        }
+    }
+    if (half)
+        second_half_join(half, feed, NULL);
+    return succeeded;
+}
+
 static enum step next_sorted(struct source *source, const struct batch **batch)
 {
     struct requests *requests = (struct requests *)source;
-    while (!requests->ended) {
-        enum step step = feed_rows(requests, NEVER);
-        if (step == STEP_FAILED ||
-            (step == STEP_READY && !sorter_add(requests->sorter, &requests->feed.batch)))
-            return STEP_FAILED;
-        requests->ended = step == STEP_END;
-    }
+    if (!requests->ended && !sort_everything(requests))
+        return STEP_FAILED;
+    requests->ended = true;
     *batch = &requests->ordered;
     return sorter_next(requests->sorter, &requests->ordered);
 }

@@ -67,6 +67,19 @@ bool row_feed_start(struct row_feed *feed, const struct reading *reading, const 
     return step == STEP_READY;
 }
 
+void row_feed_start_like(struct row_feed *feed, const struct row_feed *model,
+                         const struct input *input)
+{
+    static char *no_paths[] = {NULL};
+    feed->paths = no_paths;
+    feed->all_paths = model->all_paths;
+    feed->timed = model->timed;
+    feed->batch.server_names = &feed->servers;
+    feed->bad_lines.deferred = feed->reading_file = true;
+    forget_cache(feed);
+    reader_start_like(&feed->reader, &model->reader, input, &feed->bad_lines);
+}
+
 /* What became of one row. */
 enum outcome { ROW_ADDED, ROW_BAD };
 
@@ -147,31 +160,54 @@ static bool add_record(struct row_feed *feed)
     return reader_reject(reader);
 }
 
-/* Whether lines are [time,]server,client and nothing else, for which there is a kernel. */
-static bool is_plain(const struct reader *reader)
+/* False if the kernel cannot read lines of this layout. */
+static bool describe_rows(struct row_feed *feed, struct row_shape *shape)
 {
+    struct reader *reader = &feed->reader;
     const struct layout *layout = &reader->detected.layout;
-    int server = layout->columns[ROLE_TIME] + 1;
-    return layout->separator && server <= 1 && layout->columns[ROLE_SERVER] == server &&
-           layout->columns[ROLE_CLIENT] == server + 1 && layout->format->traits & FORMAT_GENERIC &&
-           !layout_has(layout, FIELD_TIME_OF_DAY) && !reader->reading.text_clients &&
-           !reader->reading.time_format && reader->reading.purpose == READ_REQUESTS;
+    const int *columns = layout->columns;
+    unsigned traits = layout->format->traits;
+    bool two_fields = layout_has(layout, FIELD_TIME_OF_DAY);
+    *shape = (struct row_shape){
+        .separator = layout->separator,
+        .time = columns[ROLE_TIME],
+        .server = columns[ROLE_SERVER],
+        .client = columns[ROLE_CLIENT],
+        .time_end = columns[two_fields ? FIELD_TIME_OF_DAY : ROLE_TIME],
+        .column_count = layout->column_count,
+        .client_has_port = traits & FORMAT_CLIENT_PORT,
+        .only_server = feed->file_server,
+        .cache = feed->cache,
+        .long_names =
+            traits & (FORMAT_SERVER_PORT | FORMAT_BACKEND | FORMAT_ESCAPED) ? NULL : &feed->servers,
+        .times = &reader->values.times,
+    };
+    shape->plain = shape->time <= 0 && shape->server == shape->time + 1 && !two_fields &&
+                   shape->client == shape->server + 1 && !reader->reading.time_format &&
+                   layout->column_count == (size_t)shape->client + 1;
+    for (int field = 0; field < FIELD_COUNT; field++)
+        if (columns[field] >= ROW_SHAPE_COLUMNS)
+            return false;
+    return layout->separator && !reader->finished && !reader->reading.text_clients &&
+           reader->reading.purpose == READ_REQUESTS &&
+           (layout->separator != SEPARATOR_BLANKS || layout->column_count < ROW_SHAPE_COLUMNS) &&
+           (shape->server >= 0 || shape->only_server != NAMES_ABSENT) &&
+           (!two_fields || shape->time_end == shape->time + 1);
 }
 
 /* Fills the batch from the lines in memory. */
 static enum reader_step gather(struct row_feed *feed)
 {
-    enum { PLAIN_RETRY = 16 };
+    enum { RETRY = 16 };
     struct reader *reader = &feed->reader;
     struct batch *batch = &feed->batch;
-    bool plain = is_plain(reader);
     unsigned misses = 0;
     while (batch_has_room(batch)) {
-        /* Where the kernel keeps failing, as on dates or IPv6, it is tried only now and then. */
-        if (plain && (misses < PLAIN_RETRY || misses % PLAIN_RETRY == 0)) {
+        /* Where the kernel keeps failing, as on IPv6, it is tried only now and then. */
+        struct row_shape shape;
+        if ((misses < RETRY || misses % RETRY == 0) && describe_rows(feed, &shape)) {
             uint32_t before = batch->count;
-            reader->text.kernel->plain_rows(&reader->text.lines, reader->detected.layout.separator,
-                                            feed->cache, batch);
+            reader->text.kernel->usual_rows(&reader->text.lines, &shape, batch);
             misses = batch->count > before ? 0 : misses;
             if (batch->count == BATCH_ROWS)
                 break;

@@ -27,6 +27,10 @@ struct row_feed {
 bool row_feed_start(struct row_feed *feed, const struct reading *reading, const struct input *first,
                     char **paths);
 
+/* Starts on `input`, which is in the middle of the file that `model` has started on. */
+void row_feed_start_like(struct row_feed *feed, const struct row_feed *model,
+                         const struct input *input);
+
 /* Fills feed->batch. With no rows in it, it carries a recording's mark. At the end, reports what
  * was skipped, and fails if no row was good. */
 enum step row_feed_next(struct row_feed *feed, int64_t deadline);

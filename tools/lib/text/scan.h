@@ -4,6 +4,7 @@
 
 #include "base/batch.h"
 #include "text/server_cache.h"
+#include "text/timestamp.h"
 
 /* Whole lines in memory. Line i runs from ends[i - 1] + 1 to its newline at ends[i], and ends[-1]
  * exists. */
@@ -27,6 +28,23 @@ enum { SEPARATOR_BLANKS = ' ' };
 /* A split may write this many ends past those wanted. */
 enum { SPLIT_SLACK = 65 };
 
+/* The most columns that usual_rows looks at. */
+enum { ROW_SHAPE_COLUMNS = 64 };
+
+/* Where usual_rows finds its fields. Columns count from 0, and are -1 for none. */
+struct row_shape {
+    char separator;
+    int time, server, client;
+    int time_end;        /* the last column of the time, which may span two */
+    size_t column_count; /* that a line may not exceed, or 0 */
+    bool plain;          /* lines are [seconds,]server,client and nothing else */
+    bool client_has_port;
+    uint32_t only_server; /* if there is no column for it */
+    const struct server_cache *cache;
+    const struct names *long_names; /* NULL unless names stand in the file just as they are */
+    struct timestamp_reader *times;
+};
+
 struct scan_kernel {
     /* Writes the offsets of the newlines from `from` to `size`, and up to 64 more words. Returns
      * how many there are. */
@@ -39,10 +57,12 @@ struct scan_kernel {
     /* IPv4, dotted or as an unsigned integer. False means only that it is not that simple. */
     bool (*ipv4)(struct slice text, uint32_t *address);
 
-    /* Moves lines of the form [seconds,]server,IPv4 into the batch, for as long as they are that
-     * plain, their servers are in the cache, and there is room. */
-    void (*plain_rows)(struct line_run *run, char separator, const struct server_cache *cache,
-                       struct batch *batch);
+    /* Up to 11 digits of seconds and 6 decimals. False means only that it is not that simple. */
+    bool (*seconds)(struct slice text, int64_t *time);
+
+    /* Moves lines into the batch for as long as there is room and they are usual: an IPv4 client,
+     * a server met before, and nothing that needs care. The reader deals with the others. */
+    void (*usual_rows)(struct line_run *run, const struct row_shape *shape, struct batch *batch);
 };
 
 KERNEL_DECLARE(scan_kernel);

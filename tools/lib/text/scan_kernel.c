@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "text/digits.h"
-#include "text/timestamp.h"
+
 #include "text/vectors.h"
 
 /* The low `count` bits, or all 64. */
@@ -75,7 +75,7 @@ ALWAYS_INLINE size_t split_blanks(struct slice line, size_t wanted, uint32_t *en
         if (quotes)
             field_ends &= (quotes & -quotes) - 1;
         count += write_positions(field_ends, (uint32_t)at, ends + count);
-        if (count >= wanted)
+        if (count >= wanted || (at + 64 > line.size && !quotes && !(inside >> 63)))
             return count;
         bracketed = carry_of(inside);
         after_blank = blanks >> 63;
@@ -93,9 +93,9 @@ static size_t split(struct slice line, char separator, size_t wanted, uint32_t *
 
 ALWAYS_INLINE bool parse_ipv4(struct slice text, uint32_t *address)
 {
-    if (parse_dotted(text, address))
-        return true;
     uint64_t number;
+    if (matches_32(text.data, '.') & first_bits(text.size))
+        return parse_dotted(text, address);
     if (!digits_parse(text.data, text.size, &number))
         return false;
     *address = (uint32_t)number;
@@ -113,54 +113,176 @@ ALWAYS_INLINE bool parse_seconds(struct slice text, int64_t *time)
     static const uint64_t unit[] = {0, 100000, 10000, 1000, 100, 10, 1};
     size_t whole = (size_t)__builtin_ctzll(matches_32(text.data, '.') | UINT64_C(1) << text.size);
     size_t decimals = whole < text.size ? text.size - whole - 1 : 0;
-    uint64_t seconds;
+    uint64_t whole_seconds;
     uint64_t faults = 0;
-    if (whole > 11 || decimals > 6 || !digits_parse(text.data, whole, &seconds))
+    if (whole > 11 || decimals > 6 || !digits_parse(text.data, whole, &whole_seconds))
         return false;
-    *time = (int64_t)(seconds * SECOND +
+    *time = (int64_t)(whole_seconds * SECOND +
                       digits_before(slice_end(text), decimals, &faults) * unit[decimals]);
     return !faults;
 }
 
-ALWAYS_INLINE void plain_rows_as(struct line_run *run, char separator,
-                                 const struct server_cache *cache, struct batch *batch, bool timed)
+static bool seconds(struct slice text, int64_t *time)
 {
-    const struct line_run lines = *run;
-    size_t row = batch->count;
-    size_t line = lines.next;
-    size_t end = line + BATCH_ROWS - row < lines.count ? line + BATCH_ROWS - row : lines.count;
-    for (; line < end; line++, row++) {
-        struct slice text = line_run_get(&lines, line);
-        uint64_t separators =
-            timed ? matches_64(text.data, separator) : matches_32(text.data, separator);
-        size_t server = 0;
-        if (timed) {
-            size_t time_end = (size_t)__builtin_ctzll(separators | UINT64_C(1) << 31);
-            if (UNLIKELY(!parse_seconds((struct slice){text.data, time_end}, &batch->times[row])))
-                break;
-            separators &= separators - 1;
-            server = time_end + 1 + (text.data[time_end + 1] == ' ');
-        }
-        size_t server_end = (size_t)__builtin_ctzll(separators | UINT64_C(1) << 63);
-        size_t client = server_end + 1 + (text.data[server_end + 1] == ' ');
-        if (UNLIKELY(client >= text.size ||
-                     !server_cache_find(cache,
-                                        (struct slice){text.data + server, server_end - server},
-                                        &batch->servers[row]) ||
-                     !parse_ipv4(slice_after(text, client), &batch->clients[row])))
-            break;
+    return text.size < 19 && parse_seconds(text, time);
+}
+
+/* Lines are taken a group at a time and one field after another. Doing a whole line at once makes
+ * one long chain of dependent steps, which the processor cannot overlap with the next. */
+enum { GROUP = 32 };
+
+/* Each step returns how many of the `count` lines it could do, and leaves their rest in `lines`. */
+ALWAYS_INLINE size_t take_times(struct slice *lines, size_t count, char separator, int64_t *times)
+{
+    for (size_t i = 0; i < count; i++) {
+        size_t size = (size_t)__builtin_ctz(matches_32(lines[i].data, separator) | 1U << 31);
+        size_t skip = size + 1 + (lines[i].data[size + 1] == ' ');
+        if (UNLIKELY(skip >= lines[i].size ||
+                     !parse_seconds((struct slice){lines[i].data, size}, &times[i])))
+            return i;
+        lines[i] = slice_after(lines[i], skip);
     }
-    run->next = line;
-    batch->count = (uint32_t)row;
+    return count;
 }
 
-static void plain_rows(struct line_run *run, char separator, const struct server_cache *cache,
-                       struct batch *batch)
+ALWAYS_INLINE size_t take_servers(struct slice *lines, size_t count, char separator,
+                                  const struct server_cache *cache, uint32_t *servers)
 {
-    if (batch->has_times)
-        plain_rows_as(run, separator, cache, batch, true);
-    else
-        plain_rows_as(run, separator, cache, batch, false);
+    for (size_t i = 0; i < count; i++) {
+        size_t size = (size_t)__builtin_ctz(matches_32(lines[i].data, separator) | 1U << 31);
+        size_t skip = size + 1 + (lines[i].data[size + 1] == ' ');
+        if (UNLIKELY(skip >= lines[i].size ||
+                     !server_cache_find(cache, (struct slice){lines[i].data, size}, &servers[i])))
+            return i;
+        lines[i] = slice_after(lines[i], skip);
+    }
+    return count;
 }
 
-const struct scan_kernel KERNEL_NAME(scan_kernel) = {line_ends, split, ipv4, plain_rows};
+ALWAYS_INLINE size_t take_clients(const struct slice *lines, size_t count, uint32_t *clients)
+{
+    size_t i = 0;
+    while (i + DOTTED_AT_ONCE <= count && parse_several_dotted(lines + i, clients + i))
+        i += DOTTED_AT_ONCE;
+    while (i < count && parse_ipv4(lines[i], &clients[i]))
+        i++;
+    return i;
+}
+
+ALWAYS_INLINE size_t take_plain(struct slice *lines, size_t count, const struct row_shape *shape,
+                                struct batch *batch)
+{
+    size_t row = batch->count;
+    if (batch->has_times)
+        count = take_times(lines, count, shape->separator, batch->times + row);
+    count = take_servers(lines, count, shape->separator, shape->cache, batch->servers + row);
+    return take_clients(lines, count, batch->clients + row);
+}
+
+ALWAYS_INLINE struct slice field_of(struct slice line, const uint32_t *ends, int first, int last)
+{
+    const char *start = line.data + (uint32_t)(ends[first - 1] + 1);
+    const char *end = line.data + ends[last];
+    return slice_between(start + (*start == ' ' && start < end), end);
+}
+
+/* Without the quotes around it, or brackets where those are allowed. */
+ALWAYS_INLINE struct slice unwrapped(struct slice field, char separator)
+{
+    bool quoted = field.data[0] == '"' && slice_end(field)[-1] == '"';
+    bool bracketed =
+        separator == SEPARATOR_BLANKS && field.data[0] == '[' && slice_end(field)[-1] == ']';
+    return (quoted || bracketed) && field.size > 2 ? (struct slice){field.data + 1, field.size - 2}
+                                                   : field;
+}
+
+/* Leaves the clients in `lines`. */
+ALWAYS_INLINE size_t take_fields(struct slice *lines, size_t count, const struct row_shape *shape,
+                                 struct slice *times, struct slice *servers)
+{
+    int last = shape->client > shape->server ? shape->client : shape->server;
+    size_t needed = (size_t)(last > shape->time_end ? last : shape->time_end) + 1;
+    size_t most = shape->column_count ? shape->column_count : SIZE_MAX;
+    char separator = shape->separator;
+    size_t wanted = separator == SEPARATOR_BLANKS && shape->column_count ? most + 1 : needed;
+    uint32_t ends[GROUP][1 + ROW_SHAPE_COLUMNS + SPLIT_SLACK];
+    for (size_t i = 0; i < count; i++) {
+        ends[i][0] = UINT32_MAX;
+        size_t found = separator == SEPARATOR_BLANKS
+                           ? split_blanks(lines[i], wanted, ends[i] + 1)
+                           : split_delimited(lines[i], separator, wanted, ends[i] + 1);
+        char first = lines[i].data[0];
+        if (UNLIKELY(found < needed || found > most || first == '#' || is_blank(first)))
+            count = i;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (shape->time >= 0)
+            times[i] =
+                unwrapped(field_of(lines[i], ends[i] + 1, shape->time, shape->time_end), separator);
+        if (shape->server >= 0)
+            servers[i] = field_of(lines[i], ends[i] + 1, shape->server, shape->server);
+        lines[i] =
+            unwrapped(field_of(lines[i], ends[i] + 1, shape->client, shape->client), separator);
+        if (shape->client_has_port)
+            lines[i] = address_without_port(lines[i]);
+    }
+    return count;
+}
+
+ALWAYS_INLINE bool find_server(const struct row_shape *shape, struct slice name, uint32_t *number)
+{
+    *number = shape->only_server;
+    if (shape->server < 0 || server_cache_find(shape->cache, name, number))
+        return true;
+    name = unwrapped(name, shape->separator);
+    if (!shape->long_names || name.size <= SERVER_CACHE_NAME - 2 || name.data[0] == '[' ||
+        memchr(name.data, '"', name.size))
+        return false;
+    *number = names_find(shape->long_names, name);
+    return *number != NAMES_ABSENT;
+}
+
+ALWAYS_INLINE size_t take_columns(struct slice *lines, size_t count, const struct row_shape *shape,
+                                  struct batch *batch)
+{
+    struct slice times[GROUP];
+    struct slice servers[GROUP];
+    size_t row = batch->count;
+    count =
+        take_clients(lines, take_fields(lines, count, shape, times, servers), batch->clients + row);
+    for (size_t i = 0; i < count; i++)
+        if (UNLIKELY(!find_server(shape, servers[i], &batch->servers[row + i])))
+            count = i;
+    for (size_t i = 0; shape->time >= 0 && i < count; i++) {
+        int64_t *time = &batch->times[row + i];
+
+        if (UNLIKELY(!(!shape->times->format && seconds(times[i], time)) &&
+                     !timestamp_parse(shape->times, times[i], time)))
+            count = i;
+    }
+    return count;
+}
+
+static void usual_rows(struct line_run *run, const struct row_shape *shape, struct batch *batch)
+{
+    /* Groups start small, so that little is wasted where usual lines are rare. */
+    for (size_t group = 2;; group = group < GROUP ? 4 * group : GROUP) {
+        struct slice lines[GROUP];
+        size_t count = run->count - run->next < group ? run->count - run->next : group;
+        count = BATCH_ROWS - batch->count < count ? BATCH_ROWS - batch->count : count;
+        for (size_t i = 0; i < count; i++)
+            lines[i] = line_run_get(run, run->next + i);
+        size_t done = shape->plain ? take_plain(lines, count, shape, batch) : 0;
+        if (!done) {
+            for (size_t i = 0; shape->plain && i < count; i++)
+                lines[i] = line_run_get(run, run->next + i);
+            done = take_columns(lines, count, shape, batch);
+        }
+        run->next += done;
+        batch->count += (uint32_t)done;
+        if (done < group)
+            return;
+    }
+}
+
+const struct scan_kernel KERNEL_NAME(scan_kernel) = {line_ends, split, ipv4, seconds, usual_rows};

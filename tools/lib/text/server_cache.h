@@ -1,6 +1,6 @@
 /* Remembers the numbers of servers by their text as it stands in the input, quotes and all, so that
- * most rows need neither cleaning nor a hash of their bytes. It holds names of up to 16 bytes, and
- * reads 16 whatever the size. A zeroed cache is empty. */
+ * most rows need neither cleaning nor a hash of their bytes. It holds names of up to 24 bytes, and
+ * may read 8 past the end. A zeroed cache is empty. */
 #pragma once
 
 #include "base/cpu.h"
@@ -8,10 +8,10 @@
 
 #include <stdint.h>
 
-enum { SERVER_CACHE_BITS = 15, SERVER_CACHE_NAME = 16, SERVER_CACHE_PROBES = 4 };
+enum { SERVER_CACHE_BITS = 15, SERVER_CACHE_NAME = 24, SERVER_CACHE_PROBES = 4 };
 
 struct cached_server {
-    uint64_t words[2];
+    uint64_t words[SERVER_CACHE_NAME / 8];
     uint32_t size, number;
 };
 
@@ -19,23 +19,29 @@ struct server_cache {
     struct cached_server entries[(1 << SERVER_CACHE_BITS) + SERVER_CACHE_PROBES];
 };
 
+/* The low `size` bytes, up to 8, of the word at `text`. */
+ALWAYS_INLINE uint64_t server_cache_word(const char *text, size_t size)
+{
+    uint64_t word;
+    memcpy(&word, text, sizeof word);
+    return size < 8 ? word & ((UINT64_C(1) << 8 * size) - 1) : word;
+}
+
 ALWAYS_INLINE struct cached_server server_cache_key(struct slice name)
 {
-    static const unsigned char keep[2 * SERVER_CACHE_NAME] = {
-        255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255};
-    uint64_t words[2];
-    uint64_t masks[2];
-    memcpy(words, name.data, sizeof words);
-    memcpy(masks, keep + SERVER_CACHE_NAME - name.size, sizeof masks);
-    return (struct cached_server){
-        {words[0] & masks[0], words[1] & masks[1]}, (uint32_t)name.size, 0};
+    struct cached_server key = {{server_cache_word(name.data, name.size)}, (uint32_t)name.size};
+    if (name.size > 8) {
+        key.words[1] = server_cache_word(name.data + 8, name.size - 8);
+        key.words[2] = server_cache_word(slice_end(name) - 8, 8);
+    }
+    return key;
 }
 
 ALWAYS_INLINE size_t server_cache_home(const struct cached_server *key)
 {
-    return (key->words[0] * UINT64_C(0x9E3779B97F4A7C15) +
-            key->words[1] * UINT64_C(0xD6E8FEB86659FD93)) >>
-           (64 - SERVER_CACHE_BITS);
+    uint64_t rest =
+        (key->words[1] + 3 * (key->words[2] >> 17) + key->words[2]) * UINT64_C(0xD6E8FEB86659FD93);
+    return (key->words[0] ^ rest >> 20) * UINT64_C(0x9E3779B97F4A7C15) >> (64 - SERVER_CACHE_BITS);
 }
 
 ALWAYS_INLINE bool server_cache_find(const struct server_cache *cache, struct slice name,
@@ -47,7 +53,7 @@ ALWAYS_INLINE bool server_cache_find(const struct server_cache *cache, struct sl
     const struct cached_server *entry = &cache->entries[server_cache_home(&key)];
     for (int probe = 0; probe < SERVER_CACHE_PROBES; probe++, entry++) {
         if (!UNLIKELY((entry->words[0] ^ key.words[0]) | (entry->words[1] ^ key.words[1]) |
-                      (entry->size ^ key.size))) {
+                      (entry->words[2] ^ key.words[2]) | (entry->size ^ key.size))) {
             *number = entry->number;
             return true;
         }

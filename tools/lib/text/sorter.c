@@ -1,11 +1,12 @@
 #include "text/sorter.h"
 
+#include "base/batch_bytes.h"
 #include "base/clock.h"
 #include "text/spool.h"
 
 #include <stdlib.h>
 
-enum { PILE_ROWS = 1 << 17, PILE_LABEL_BYTES = 16 << 20 };
+enum { PILE_ROWS = 1 << 16, PILE_LABEL_BYTES = 16 << 20 };
 enum { RADIX_BITS = 11, RADIX = 1 << RADIX_BITS };
 
 struct row {
@@ -13,16 +14,14 @@ struct row {
     uint32_t server, client;
 };
 
-/* In the spool a block is this, its rows, and their labels. */
-struct block_head {
-    uint32_t count, label_size;
-};
-
+/* A run lies in a spool as blocks, each a size and a packed batch. */
 struct run {
     int64_t time; /* of its next row */
+    size_t number;
+    const struct sorter *owner;
     uint64_t next_block, end;
-    struct buffer block; /* loaded only while the merge is inside it */
-    uint32_t next_row, row_count;
+    struct batch *block; /* loaded only while the merge is inside it */
+    uint32_t next_row;
 };
 
 struct sorter {
@@ -33,11 +32,22 @@ struct sorter {
     int64_t last_time; /* of the newest run */
 
     struct spool spool;
-    struct buffer block;
+    struct buffer bytes;
     struct run *runs; /* a heap, once merging */
     size_t run_count, run_capacity;
     bool merging;
+
+    struct sorter *absorbed;
+    uint32_t *numbers; /* once absorbed */
+    struct batch block;
 };
+
+static void unload(struct run *run)
+{
+    if (run->block)
+        buffer_free(&run->block->labels);
+    memory_free(run->block);
+}
 
 struct sorter *sorter_create(void)
 {
@@ -48,17 +58,26 @@ struct sorter *sorter_create(void)
     return sorter;
 }
 
-void sorter_destroy(struct sorter *sorter)
+static void free_sorter(struct sorter *sorter)
 {
     for (size_t i = 0; i < sorter->run_count; i++)
-        buffer_free(&sorter->runs[i].block);
+        unload(&sorter->runs[i]);
     memory_free(sorter->pile);
     memory_free(sorter->spare);
     memory_free(sorter->runs);
+    memory_free(sorter->numbers);
     buffer_free(&sorter->pile_labels);
-    buffer_free(&sorter->block);
+    buffer_free(&sorter->bytes);
+    buffer_free(&sorter->block.labels);
     spool_free(&sorter->spool);
     memory_free(sorter);
+}
+
+void sorter_destroy(struct sorter *sorter)
+{
+    if (sorter->absorbed)
+        free_sorter(sorter->absorbed);
+    free_sorter(sorter);
 }
 
 /* A radix sort on only the bits in which the times differ. */
@@ -90,32 +109,45 @@ static void sort_pile(struct sorter *sorter)
     }
 }
 
-static bool write_block(struct sorter *sorter, struct row *rows, size_t count)
+static bool write_block(struct sorter *sorter, const struct row *rows, size_t count)
 {
-    struct buffer *labels = &sorter->block;
-    labels->size = 0;
+    struct batch *block = &sorter->block;
+    batch_clear(block);
+    block->has_times = true;
+    block->count = (uint32_t)count;
+    for (size_t i = 0; i < count; i++) {
+        block->times[i] = rows[i].time;
+        block->servers[i] = rows[i].server;
+        block->clients[i] = rows[i].client;
+    }
     for (size_t i = 0; sorter->pile_labels.size && i < count; i++)
         if (rows[i].server & BATCH_LABELLED)
-            rows[i].client =
-                labels_add(labels, labels_get(sorter->pile_labels.data, rows[i].client));
-    struct block_head head = {(uint32_t)count, (uint32_t)labels->size};
-    return spool_write(&sorter->spool, &head, sizeof head) &&
-           spool_write(&sorter->spool, rows, count * sizeof *rows) &&
-           spool_write(&sorter->spool, labels->data, labels->size);
+            block->clients[i] =
+                labels_add(&block->labels, labels_get(sorter->pile_labels.data, rows[i].client));
+    struct buffer *bytes = &sorter->bytes;
+    bytes->size = sizeof bytes->size;
+    batch_pack(block, bytes);
+    memcpy(bytes->data, &bytes->size, sizeof bytes->size);
+    return spool_write(&sorter->spool, bytes->data, bytes->size);
 }
 
-static bool put_pile_aside(struct sorter *sorter)
+static void add_run(struct sorter *sorter, struct run run)
+{
+    MEMORY_RESERVE(sorter->runs, sorter->run_capacity, sorter->run_count + 1);
+    run.number = sorter->run_count;
+    sorter->runs[sorter->run_count++] = run;
+}
+
+bool sorter_settle(struct sorter *sorter)
 {
     size_t count = sorter->pile_count;
     if (!count)
         return true;
     if (!sorter->pile_in_order)
         sort_pile(sorter);
-    if (!sorter->run_count || sorter->pile[0].time < sorter->last_time) {
-        MEMORY_RESERVE(sorter->runs, sorter->run_capacity, sorter->run_count + 1);
-        sorter->runs[sorter->run_count++] =
-            (struct run){sorter->pile[0].time, spool_size(&sorter->spool)};
-    }
+    if (!sorter->run_count || sorter->pile[0].time < sorter->last_time)
+        add_run(sorter, (struct run){sorter->pile[0].time, .owner = sorter,
+                                     .next_block = spool_size(&sorter->spool)});
     sorter->last_time = sorter->pile[count - 1].time;
     for (size_t done = 0; done < count; done += BATCH_ROWS)
         if (!write_block(sorter, sorter->pile + done,
@@ -124,6 +156,18 @@ static bool put_pile_aside(struct sorter *sorter)
     sorter->runs[sorter->run_count - 1].end = spool_size(&sorter->spool);
     sorter->pile_count = sorter->pile_labels.size = 0;
     sorter->pile_in_order = true;
+    return true;
+}
+
+bool sorter_absorb(struct sorter *sorter, struct sorter *later, uint32_t *numbers)
+{
+    sorter->absorbed = later;
+    later->numbers = numbers;
+    if (!sorter_settle(sorter) || !sorter_settle(later))
+        return false;
+    for (size_t i = 0; i < later->run_count; i++)
+        add_run(sorter, later->runs[i]);
+    sorter->last_time = NEVER; /* further rows start a run of their own */
     return true;
 }
 
@@ -143,13 +187,12 @@ bool sorter_add(struct sorter *sorter, const struct batch *batch)
     sorter->pile_in_order = in_order;
     sorter->pile_count += batch->count;
     return (sorter->pile_count < PILE_ROWS && sorter->pile_labels.size < PILE_LABEL_BYTES) ||
-           put_pile_aside(sorter);
+           sorter_settle(sorter);
 }
 
-/* Among equal times, the run that lies earlier in the spool came first. */
 static bool comes_before(const struct run *a, const struct run *b)
 {
-    return a->time < b->time || (a->time == b->time && a->end < b->end);
+    return a->time < b->time || (a->time == b->time && a->number < b->number);
 }
 
 /* The child of a place in the heap that comes first, or NULL. */
@@ -174,15 +217,22 @@ static void sift_down(struct sorter *sorter, size_t at)
 
 static bool load_block(struct sorter *sorter, struct run *run)
 {
-    struct block_head head;
-    if (!spool_read(&sorter->spool, run->next_block, &head, sizeof head))
+    const struct sorter *owner = run->owner;
+    size_t size;
+    if (!spool_read(&owner->spool, run->next_block, &size, sizeof size))
         return false;
-    size_t size = head.count * sizeof(struct row) + head.label_size;
+    sorter->bytes.size = 0;
+    char *bytes = buffer_reserve(&sorter->bytes, size);
+    if (!spool_read(&owner->spool, run->next_block, bytes, size))
+        return false;
+    struct batch *block = run->block = run->block ? run->block : memory_zeroed(1, sizeof *block);
+    batch_unpack(block, slice_after((struct slice){bytes, size}, sizeof size));
+    for (size_t row = 0; owner->numbers && row < block->count; row++)
+        block->servers[row] = owner->numbers[block->servers[row] & ~BATCH_LABELLED] |
+                              (block->servers[row] & BATCH_LABELLED);
     run->next_row = 0;
-    run->row_count = head.count;
-    run->next_block += sizeof head + size;
-    return spool_read(&sorter->spool, run->next_block - size, buffer_reserve(&run->block, size),
-                      size);
+    run->next_block += size;
+    return true;
 }
 
 /* Moves rows from the first run for as long as it stays first. */
@@ -190,27 +240,27 @@ static void drain_first_run(struct sorter *sorter, struct batch *batch)
 {
     struct run *run = sorter->runs;
     const struct run *rival = first_child(sorter, 0);
-    int64_t last = rival ? rival->time - (rival->end < run->end) : NEVER;
-    const struct row *rows = (const void *)run->block.data;
-    const char *labels = (const char *)(rows + run->row_count);
-    uint32_t next = run->next_row;
-    uint32_t count = batch->count;
-    for (; next < run->row_count && count < BATCH_ROWS && rows[next].time <= last;
-         next++, count++) {
-        batch->times[count] = rows[next].time;
-        batch->servers[count] = rows[next].server;
-        batch->clients[count] =
-            rows[next].server & BATCH_LABELLED
-                ? labels_add(&batch->labels, labels_get(labels, rows[next].client))
-                : rows[next].client;
-    }
-    run->next_row = next;
-    batch->count = count;
+    const struct batch *block = run->block;
+    int64_t last = rival ? rival->time - (rival->number < run->number) : NEVER;
+    size_t from = run->next_row;
+    size_t to = batch->count;
+    size_t most = block->count - from < BATCH_ROWS - to ? block->count - from : BATCH_ROWS - to;
+    size_t count = block->times[from + most - 1] <= last ? most : 1;
+    while (count < most && block->times[from + count] <= last)
+        count++;
+    memcpy(batch->times + to, block->times + from, count * sizeof *batch->times);
+    memcpy(batch->servers + to, block->servers + from, count * sizeof *batch->servers);
+    memcpy(batch->clients + to, block->clients + from, count * sizeof *batch->clients);
+    for (size_t i = 0; block->labels.size && i < count; i++)
+        if (block->servers[from + i] & BATCH_LABELLED)
+            batch->clients[to + i] = labels_add(&batch->labels, batch_label(block, from + i));
+    run->next_row += (uint32_t)count;
+    batch->count += (uint32_t)count;
 }
 
 enum step sorter_next(struct sorter *sorter, struct batch *batch)
 {
-    if (!sorter->merging && !put_pile_aside(sorter))
+    if (!sorter->merging && !sorter_settle(sorter))
         return STEP_FAILED;
     for (size_t at = sorter->run_count; !sorter->merging && at--;)
         sift_down(sorter, at);
@@ -220,16 +270,16 @@ enum step sorter_next(struct sorter *sorter, struct batch *batch)
     batch->has_times = true;
     while (sorter->run_count && batch_has_room(batch)) {
         struct run *run = sorter->runs;
-        if (run->row_count)
+        if (run->block)
             drain_first_run(sorter, batch);
-        bool block_done = run->next_row == run->row_count;
+        bool block_done = !run->block || run->next_row == run->block->count;
         if (block_done && run->next_block == run->end) {
-            buffer_free(&run->block);
+            unload(run);
             *run = sorter->runs[--sorter->run_count];
         } else if (block_done && !load_block(sorter, run)) {
             return STEP_FAILED;
         } else {
-            run->time = ((const struct row *)(const void *)run->block.data)[run->next_row].time;
+            run->time = run->block->times[run->next_row];
         }
         sift_down(sorter, 0);
     }

@@ -85,15 +85,24 @@ static bool start_decompressor(struct text_input *text, const struct signature *
                                  signature->command, strerror(failure));
 }
 
-bool text_input_start(struct text_input *text, const struct input *input)
+void text_input_start_inside(struct text_input *text, const struct input *input)
 {
     *text = (struct text_input){
         .input = *input,
         .stored = input->is_file,
         .kernel = CPU_CHOOSE(scan_kernel),
+        .checked = true,
         .stored_descriptor = input->descriptor,
-        .next_progress = input->is_file && isatty(STDERR_FILENO) ? clock_steady() + SECOND : NEVER,
+        .next_progress = NEVER,
     };
+}
+
+bool text_input_start(struct text_input *text, const struct input *input)
+{
+    text_input_start_inside(text, input);
+    text->checked = false;
+    if (input->is_file && isatty(STDERR_FILENO))
+        text->next_progress = clock_steady() + SECOND;
     char start[16];
     ssize_t size = text->stored && input->descriptor != STDIN_FILENO && !input->bytes_read
                        ? pread(input->descriptor, start, sizeof start, 0)
@@ -144,7 +153,9 @@ static void show_progress(struct text_input *text, bool done)
     text->progress_shown = true;
     double position = (double)lseek(text->stored_descriptor, 0, SEEK_CUR);
     fprintf(stderr, "%s: %.0f%% of %.0f MB\033[K\r", program_name(),
-            100 * position / (double)text->input.file_size, (double)text->input.file_size / 1e6);
+            100 * position /
+                (double)(text->input.pause_at ? text->input.pause_at : text->input.file_size),
+            (double)text->input.file_size / 1e6);
 }
 
 static bool finish_decompressor(struct text_input *text)

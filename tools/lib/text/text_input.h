@@ -29,6 +29,9 @@ struct text_input {
 /* Takes over an open input, from which nothing has been consumed. */
 bool text_input_start(struct text_input *text, const struct input *input);
 
+/* The same for an input that stands at the start of some later line. */
+void text_input_start_inside(struct text_input *text, const struct input *input);
+
 /* Reads on until there is a new whole line. The lines from lines.next on are kept, and come first
  * in the new run. */
 enum step text_input_fill(struct text_input *text, int64_t deadline);

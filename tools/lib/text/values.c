@@ -27,7 +27,8 @@ static struct slice plain_text(struct values *values, enum role role)
 bool values_time(struct values *values, int64_t *time)
 {
     struct slice text = layout_text(values->layout, values->splitter, ROLE_TIME);
-    if (timestamp_parse(&values->times, text, time))
+    if (text.size && ((!values->times.format && values->splitter->kernel->seconds(text, time)) ||
+                      timestamp_parse(&values->times, text, time)))
         return true;
     return text.size ? error_set("'%.*s' is not a time", SLICE_SHOWN(text))
                      : error_set("it has no time");

@@ -90,24 +90,54 @@ __attribute__((target("arch=x86-64"), constructor)) static void make_shuffles(vo
 }
 #endif
 
+#ifdef __AVX2__
+/* The digits of an address in four groups of four bytes. If the dots are not in a possible place,
+ * or the text is too long, some byte is more than 9. */
+ALWAYS_INLINE __m128i lined_up_digits(struct slice text)
+{
+    unsigned size = text.size < 16 ? (unsigned)text.size : 0;
+    __m128i bytes = _mm_loadu_si128((const void *)text.data);
+    uint32_t dots = (uint32_t)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8('.')));
+    unsigned pattern = pattern_of_marks[_bzhi_u32(dots, size) | 1U << size];
+    __m128i shuffle = _mm_load_si128((const void *)shuffles[pattern]);
+    __m128i digits = _mm_shuffle_epi8(_mm_sub_epi8(bytes, _mm_set1_epi8('0')), shuffle);
+    return _mm_or_si128(digits, _mm_cmpeq_epi32(shuffle, _mm_setzero_si128()));
+}
+
+/* Turns two addresses' digits into their values, and says whether both were valid. */
+ALWAYS_INLINE bool sum_digits(__m256i digits, uint32_t addresses[2])
+{
+    __m256i parts = _mm256_madd_epi16(_mm256_maddubs_epi16(digits, _mm256_set1_epi32(0x010A6400)),
+                                      _mm256_set1_epi16(1));
+    __m256i faults =
+        _mm256_or_si256(_mm256_subs_epu8(digits, _mm256_set1_epi8(9)), _mm256_srli_epi32(parts, 8));
+    parts = _mm256_shuffle_epi8(parts, _mm256_set1_epi32(0x0004080C));
+    _mm_storel_epi64((void *)addresses, _mm_unpacklo_epi32(_mm256_castsi256_si128(parts),
+                                                           _mm256_extracti128_si256(parts, 1)));
+    return _mm256_testz_si256(faults, faults);
+}
+#endif
+
+enum { DOTTED_AT_ONCE = 2 };
+
+ALWAYS_INLINE bool parse_several_dotted(const struct slice *texts, uint32_t *addresses)
+{
+#ifdef __AVX2__
+    return sum_digits(_mm256_set_m128i(lined_up_digits(texts[1]), lined_up_digits(texts[0])),
+                      addresses);
+#else
+    return address_parse_dotted(texts[0], addresses) &&
+           address_parse_dotted(texts[1], addresses + 1);
+#endif
+}
+
 ALWAYS_INLINE bool parse_dotted(struct slice text, uint32_t *address)
 {
 #ifdef __AVX2__
-    if (text.size > 15)
-        return false;
-    __m128i bytes = _mm_loadu_si128((const void *)text.data);
-    uint32_t dots = (uint32_t)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8('.')));
-    unsigned pattern = pattern_of_marks[_bzhi_u32(dots, (unsigned)text.size) | 1U << text.size];
-    if (!pattern)
-        return false;
-    __m128i digits = _mm_shuffle_epi8(_mm_sub_epi8(bytes, _mm_set1_epi8('0')),
-                                      _mm_load_si128((const void *)shuffles[pattern]));
-    __m128i parts =
-        _mm_madd_epi16(_mm_maddubs_epi16(digits, _mm_set1_epi32(0x010A6400)), _mm_set1_epi16(1));
-    __m128i faults =
-        _mm_or_si128(_mm_subs_epu8(digits, _mm_set1_epi8(9)), _mm_srli_epi32(parts, 8));
-    *address = (uint32_t)_mm_cvtsi128_si32(_mm_shuffle_epi8(parts, _mm_set1_epi32(0x0004080C)));
-    return _mm_testz_si128(faults, faults);
+    uint32_t twice[2];
+    bool parsed = sum_digits(_mm256_broadcastsi128_si256(lined_up_digits(text)), twice);
+    *address = twice[0];
+    return parsed;
 #else
     return address_parse_dotted(text, address);
 #endif

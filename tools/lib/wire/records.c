@@ -1,5 +1,6 @@
 #include "wire/records.h"
 
+#include "base/batch_bytes.h"
 #include "base/clock.h"
 
 static const char magic[8] = {'\x89', 'C', 'M', 'S', 'R', 'E', 'C', '1'};
@@ -15,12 +16,6 @@ struct block_head {
 struct start_block {
     uint32_t clock, flags;
     int64_t lateness;
-};
-
-/* Followed by the servers, the clients, the times if it has them, and the labels. */
-struct rows_head {
-    uint32_t count, has_times;
-    int64_t time;
 };
 
 bool records_are_binary(struct slice start)
@@ -65,14 +60,8 @@ void records_write_batch(struct buffer *out, struct records_writer *writer,
             labels_add(out, names_get(names, writer->names_sent++));
         close_block(out, block);
     }
-    bool has_times = batch->has_times && batch->count;
     size_t block = open_block(out, BLOCK_ROWS);
-    buffer_add(out, &(struct rows_head){batch->count, has_times, has_times ? 0 : batch->time},
-               sizeof(struct rows_head));
-    buffer_add(out, batch->servers, batch->count * sizeof *batch->servers);
-    buffer_add(out, batch->clients, batch->count * sizeof *batch->clients);
-    buffer_add(out, batch->times, has_times ? batch->count * sizeof *batch->times : 0);
-    buffer_add_slice(out, buffer_slice(&batch->labels));
+    batch_pack(batch, out);
     close_block(out, block);
 }
 
@@ -116,15 +105,6 @@ static bool read_block(struct records_reader *reader, uint32_t *type, struct sli
     *type = head.type;
     *body = (struct slice){input_unread(&reader->input).data + sizeof head, head.size};
     input_consume(&reader->input, sizeof head + head.size);
-    return true;
-}
-
-static bool take(struct slice *body, void *target, size_t size)
-{
-    if (size > body->size)
-        return false;
-    memcpy(target, body->data, size);
-    *body = slice_after(*body, size);
     return true;
 }
 
@@ -177,17 +157,8 @@ static bool rows_are_sound(const struct batch *batch)
 static bool read_rows(struct records_reader *reader, struct slice body)
 {
     struct batch *batch = &reader->batch;
-    struct rows_head head;
-    if (!take(&body, &head, sizeof head) || head.count > BATCH_ROWS ||
-        !take(&body, batch->servers, head.count * sizeof *batch->servers) ||
-        !take(&body, batch->clients, head.count * sizeof *batch->clients) ||
-        !take(&body, batch->times, head.has_times ? head.count * sizeof *batch->times : 0))
+    if (!batch_unpack(batch, body))
         return damaged(reader, "rows overrun their block");
-    batch_clear(batch);
-    batch->count = head.count;
-    batch->has_times = head.has_times;
-    batch->time = head.time;
-    buffer_add_slice(&batch->labels, body);
     if (!times_are_sound(batch))
         return damaged(reader, "a time is out of range");
     return rows_are_sound(batch) || damaged(reader, "a row has an unknown server or client");
@@ -242,11 +213,13 @@ static bool read_start(struct records_reader *reader)
 
     uint32_t type;
     struct slice body;
-    struct start_block start;
+    struct start_block start = {.clock = STREAM_CLOCK_COUNT};
     if (!read_block(reader, &type, &body))
         return false;
-    if (type != BLOCK_START || !take(&body, &start, sizeof start) ||
-        start.clock >= STREAM_CLOCK_COUNT || start.lateness < 0 || start.lateness > TIME_LIMIT)
+    if (body.size == sizeof start)
+        memcpy(&start, body.data, sizeof start);
+    if (type != BLOCK_START || start.clock >= STREAM_CLOCK_COUNT || start.lateness < 0 ||
+        start.lateness > TIME_LIMIT)
         return damaged(reader, "the first block is not a start");
     reader->source.clock = (enum stream_clock)start.clock;
     reader->source.text_clients = start.flags & FLAG_TEXT_CLIENTS;
