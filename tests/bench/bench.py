@@ -1,0 +1,149 @@
+"""Times the programs beside their peers. Arguments choose cases; cms(7) gives the method."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import live
+import peers
+import workloads
+
+RUNS = 7
+LONG_RUN = 4  # seconds; a run this long is not repeated
+DUCKDB = os.environ.get("DUCKDB", "duckdb")
+
+
+def best_time(command: list[str], runs: int) -> tuple[float, str]:
+    """The least wall time of some runs, and what the command printed."""
+    best = float("inf")
+    output = workloads.BUILD / "bench" / "output"
+    output.parent.mkdir(exist_ok=True)
+    for _ in range(runs):
+        with output.open("w") as file:
+            started = time.perf_counter()
+            run = subprocess.run(command, stdout=file, stderr=subprocess.PIPE, text=True)
+            best = min(best, time.perf_counter() - started)
+        if run.returncode:
+            sys.exit(f"{command} failed: {run.stderr}")
+        if best > LONG_RUN:
+            break
+    return best, output.read_text()
+
+
+def shell(line: str, runs: int = RUNS) -> tuple[float, str]:
+    return best_time(["bash", "-o", "pipefail", "-c", line], runs)
+
+
+def pipeline(path: Path, sketch: str = "", pairs: str = "--tau 3000") -> tuple[float, str]:
+    return shell(f"cms-parse '{path}' | cms-sketch {sketch} | cms-pairs {pairs} | cms-report")
+
+
+def total(reports: str, column: int) -> int:
+    return sum(int(line.split("\t")[column]) for line in reports.splitlines()[1:])
+
+
+def beside_duckdb(ours: tuple[float, str], plans: peers.Plans, same_job: bool = True) -> str:
+    """Also checks that both did the same job: our bound must hold DuckDB's exact answer."""
+    if not shutil.which(DUCKDB):
+        sys.exit("this case needs DuckDB's command line: put it on PATH or name it in DUCKDB")
+    seconds, reports = ours
+    lines = [f"{seconds:.3f} s"]
+    for name, query in plans.items():
+        peer_seconds, answer = best_time([DUCKDB, "-csv", "-noheader", "-c", query], RUNS)
+        exact = int(answer.split(",")[0])
+        rows = int(reports.splitlines()[-1].split("\t")[0])
+        if exact > total(reports, 3) if same_job else exact != rows:
+            sys.exit(f"DuckDB's answer, {exact}, does not agree with ours")
+        lines.append(f"{peer_seconds / seconds:5.1f}x DuckDB, {name} ({peer_seconds:.2f} s)")
+        if same_job:
+            lines[-1] += f"; pairs {total(reports, 1)}, exactly {exact}"
+    return "\n    ".join(lines)
+
+
+def bulk() -> str:
+    path = workloads.generated("bulk.csv", "--dotted 15000 2000 26")
+    return beside_duckdb(pipeline(path, pairs="--tau 1000000"), peers.one_window(path, 1000000))
+
+
+def replay_file() -> Path:
+    return workloads.generated("replay.csv", "--dotted --timed 1200 2000 26")
+
+
+def replay() -> str:
+    return beside_duckdb(pipeline(replay_file(), "--slide 2"), peers.replay(replay_file(), 3000))
+
+
+def replay_zipf() -> str:
+    path = workloads.generated("zipf.csv", "--dotted --timed --zipf 0.8 300 2000 26")
+    return beside_duckdb(pipeline(path, "--slide 2"), peers.replay(path, 3000))
+
+
+def listing() -> str:
+    plain, _ = pipeline(replay_file(), "--slide 2")
+    listed, _ = pipeline(replay_file(), "--slide 2", "--tau 3000 --list 10")
+    bare, _ = pipeline(replay_file(), "--slide 2 --heavy 0")
+    return (f"--list 10 takes {listed / plain:.2f} times as long; "
+            f"tracking heavy clients takes {plain / bare:.2f} times as long as --heavy 0")
+
+
+def busy_servers() -> str:
+    """Every pair's textbook estimate passes tau, so every pair is estimated in full."""
+    path = workloads.generated("busy.csv", "--servers 1000 --timed 20 500000 26")
+    seconds, reports = pipeline(path, "--slide 2 --window 20", "--tau 100")
+    count = len(reports.splitlines()) - 1
+    return f"{seconds / count:.3f} s a report, with {total(reports, 3) // count} pairs estimated"
+
+
+def many_servers() -> str:
+    path = workloads.generated("many.csv", "--servers 10000 --timed 120 20000 26")
+    seconds, _ = pipeline(path, pairs="--tau 30")
+    return f"{120 / seconds:.1f} times as fast as the stream"
+
+
+def zeek() -> str:
+    path = Path(os.environ.get("CMS_SAMPLES", "")) / "zeek-ssl.log"
+    if not path.exists():
+        return "not run: it needs SAMPLES=DIRECTORY"
+    return beside_duckdb(pipeline(path), peers.zeek(path, 3000))
+
+
+def half_year() -> str:
+    line = f"cms-parse '{workloads.half_year()}' | cms-sketch | cms-pairs --tau 3000 | cms-report"
+    seconds, lines = shell(line + " | wc -l", runs=1)
+    return f"{seconds:.1f} s for {int(lines) - 1} reports"
+
+
+def log_case(make: Callable[[], Path], read: Callable[[Path], peers.Plans]) -> Callable[[], str]:
+    return lambda: beside_duckdb(pipeline(make()), read(make()), same_job=False)
+
+
+CASES: dict[str, Callable[[], str]] = {
+    "bulk": bulk,
+    "replay": replay,
+    "zipf": replay_zipf,
+    "list": listing,
+    "busy": busy_servers,
+    "many": many_servers,
+    "zeek": zeek,
+    "half-year": half_year,
+    "csv": log_case(workloads.csv_log, peers.read_csv),
+    "access": log_case(workloads.access_log, peers.read_access_log),
+    "json": log_case(workloads.json_log, peers.read_json),
+    "live": live.measure,
+}
+
+
+def main() -> None:
+    os.environ["PATH"] = f"{workloads.BUILD / 'bin'}{os.pathsep}{os.environ['PATH']}"
+    for name in sys.argv[1:] or CASES:
+        if name not in CASES:
+            sys.exit(f"no case is called {name}; there are: {' '.join(CASES)}")
+        print(f"{name}: {CASES[name]()}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,97 @@
+"""The benchmark's input files. They are seeded, and made once under build/."""
+
+import json
+import os
+import random
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+BUILD = Path(os.environ["CMS_BUILD"])
+LOG_BYTES = 320_000_000
+LOG_START = 1_700_000_000
+AGENT = "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/120.0"
+
+
+def cached(name: str, make: Callable[[Path], object]) -> Path:
+    path = BUILD / "bench" / name
+    if not path.exists():
+        path.parent.mkdir(exist_ok=True)
+        draft = path.with_name("draft")
+        make(draft)
+        draft.rename(path)
+        os.sync()  # or the write-back runs while we time
+    return path
+
+
+def generated(name: str, arguments: str) -> Path:
+    command = f"cms-gen --stdout --unpaced {arguments} >"
+    return cached(name, lambda path: subprocess.run(f"{command} '{path}'", shell=True, check=True))
+
+
+def written(name: str, lines: Iterator[str]) -> Path:
+    def write(path: Path) -> None:
+        with path.open("w") as file:
+            file.writelines(lines)
+
+    return cached(name, write)
+
+
+def address(number: int) -> str:
+    return ".".join(str(byte) for byte in (number * 2654435761 % 2**32).to_bytes(4, "big"))
+
+
+def log_lines(header: str, line_for: Callable[[float, str, str, str], str]) -> Iterator[str]:
+    """40 sites at 5,000 requests a second, with skewed clients, each row up to 2 s out of order."""
+    draw = random.Random(1)
+    size = row = 0
+    yield header
+    while size < LOG_BYTES:
+        line = line_for(
+            LOG_START + row / 5000 + 2 * draw.random(),
+            f"www{draw.randrange(40)}.example.com",
+            address(int(1e6 ** draw.random() ** 0.5)),
+            f"/articles/{draw.randrange(10**6)}",
+        )
+        size += len(line)
+        row += 1
+        yield line
+
+
+def iso(moment: float) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(moment)) + f".{int(moment % 1 * 1e3):03}Z"
+
+
+def csv_log() -> Path:
+    def line(moment: float, server: str, client: str, page: str) -> str:
+        return f"{iso(moment)},GET,{server},{page},200,{len(page) * 311},{client}\n"
+
+    return written("log.csv", log_lines("time,method,host,path,status,bytes,client_ip\n", line))
+
+
+def access_log() -> Path:
+    def line(moment: float, server: str, client: str, page: str) -> str:
+        stamp = time.strftime("%d/%b/%Y:%H:%M:%S +0000", time.gmtime(moment))
+        return f'{server}:443 {client} - - [{stamp}] "GET {page} HTTP/1.1" 200 5120 "-" "{AGENT}"\n'
+
+    return written("access.log", log_lines("", line))
+
+
+def json_log() -> Path:
+    def line(moment: float, server: str, client: str, page: str) -> str:
+        request = {"remote_ip": client, "method": "GET", "host": server, "uri": page,
+                   "headers": {"User-Agent": [AGENT]}}
+        record = {"level": "info", "ts": round(moment, 6), "request": request, "status": 200}
+        return json.dumps(record, separators=(",", ":")) + "\n"
+
+    return written("log.jsonl", log_lines("", line))
+
+
+def half_year() -> Path:
+    def lines() -> Iterator[str]:
+        draw = random.Random(1)
+        for moment in sorted(draw.uniform(0, 182 * 86400) for _ in range(450_000)):
+            yield f"{LOG_START + moment:.3f},{draw.randrange(20)},{address(draw.randrange(500))}\n"
+
+    return written("half-year.csv", lines())
