@@ -217,22 +217,20 @@ wait_for_stages() {
 draw_plot() {
     cms-report --format tsv "${every_options[@]}" "$work/results" >"$work/reports" 2>/dev/null
     (($(wc -l <"$work/reports") > 1)) || { say 'there is no report to plot'; return 1; }
-    local terminal=svg curves='"pairs" with steps lw 2, "" using "seconds":"at_most" with steps dt 2'
-    local label='pairs over the threshold'
+    local terminal=svg solid=pairs dashed=at_most label='pairs over the threshold'
     [[ $plot == *.png ]] && terminal=pngcairo
-    if [[ $has_list && ! $has_threshold ]]; then
-        curves='"max" with steps lw 2, "" using "seconds":"p99" with steps' label=similarity
-    fi
+    [[ $has_list && ! $has_threshold ]] && solid=max dashed=p99 label=similarity
     (cd "$work" && gnuplot >picture) <<END && cp -- "$work/picture" "$plot"
 set terminal $terminal size 900,600 noenhanced background "white"
 set datafile separator tab
-set key autotitle columnheader top left opaque
+set key above right
 set multiplot layout 2,1
 set grid; set lmargin 12; set offsets 0, 0, graph 0.1, 0
 stats "reports" using "seconds" nooutput
 set xrange [0:STATS_max + 1]; set yrange [0:1<*]
 set ylabel "$label"
-plot "reports" using "seconds":$curves
+plot "reports" using "seconds":"$solid" with steps lw 2 title "$solid", \\
+    "" using "seconds":"$dashed" with steps dt 2 title "$dashed"
 set ylabel "rows a second"; set xlabel "seconds"
 rate(n, t) = (r = t > t0 ? (n - n0) / (t - t0) : n, n0 = n, t0 = t, r); n0 = t0 = 0
 plot "reports" using "seconds":(rate(column("updates"), column("seconds"))) with fsteps lw 2 notitle

@@ -50,14 +50,6 @@ static bool count_pairs(void *context, const struct slide *slide, struct window 
     return true;
 }
 
-/* Ends the program if the reader has all it wants and has gone. */
-static bool reader_stays(void *context)
-{
-    (void)context;
-    output_wait_for(-1, 0);
-    return true;
-}
-
 int main(int argc, char **argv)
 {
     char **files = options_parse(&command, argc, argv);
@@ -71,8 +63,8 @@ int main(int argc, char **argv)
     settings.pacing.clock = source->clock;
     results_write_header(&output, &writer, &settings.pacing);
     struct counter counter = {pairs_create(&writer.query), .version = UINT64_MAX};
-    program_check(sketcher_run(&settings, NULL, source,
-                               &(struct sketcher_client){&counter, count_pairs, reader_stays}));
+    program_check(
+        sketcher_run(&settings, NULL, source, &(struct sketcher_client){&counter, count_pairs}));
     pairs_destroy(counter.finder);
     source->close(source);
     return output_close();

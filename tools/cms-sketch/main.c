@@ -95,11 +95,6 @@ static bool announce(void *context, const struct slide *slide, struct window *wi
     return step != STEP_FAILED;
 }
 
-static bool has_reader(void *context)
-{
-    return audience_gather(&((struct announcer *)context)->publisher.audience);
-}
-
 static void start_announcing(struct announcer *announcer, const struct shape *shape,
                              const struct source *source)
 {
@@ -129,8 +124,8 @@ int main(int argc, char **argv)
     struct source *source = requests_open_records(files[0], records_are_binary, records_open);
     program_check(source);
     start_announcing(&announcer, &shape, source);
-    program_check(sketcher_run(&settings, &shape, source,
-                               &(struct sketcher_client){&announcer, announce, has_reader}));
+    program_check(
+        sketcher_run(&settings, &shape, source, &(struct sketcher_client){&announcer, announce}));
 
     audience_gather(&announcer.publisher.audience); /* they need the name to get in */
     publisher_close(&announcer.publisher);

@@ -4,6 +4,10 @@
 
 enum { FIRST_LANE_SIZE = 8, FULL_LANE_SIZE = 2048 };
 
+/* A large pane loses its keys, so heavy clients are also chosen while it fills, in time to be
+ * counted exactly. That happens at set numbers of rows, so batching has no effect on results. */
+enum { FIRST_REVIEW = 8192 };
+
 /* `end` equals `next` in a lane that is not in use, so that its first row takes the slow path. */
 struct lane {
     uint64_t *next, *end, *keys;
@@ -98,12 +102,28 @@ bool intake_add(struct intake *intake, const struct batch *batch, uint32_t first
          intake->busy_count > MOST_BUSY) &&
         !flush(intake))
         return false;
+    if (pane != intake->pane || !intake->review_at) {
+        intake->pane_rows = 0;
+        intake->review_at = FIRST_REVIEW;
+    }
     intake->pane = pane;
     learn_servers(intake, batch);
-    heavy_observe(window_heavy(intake->window), batch, first, end, pane, intake->rows);
-    intake->rows += end - first;
-    return batch->labels.size ? sort_rows(intake, batch, first, end, false)
-                              : sort_rows(intake, batch, first, end, true);
+    while (first < end) {
+        uint64_t until_review = intake->review_at - intake->pane_rows;
+        uint32_t stop = end - first < until_review ? end : first + (uint32_t)until_review;
+        heavy_observe(window_heavy(intake->window), batch, first, stop, pane, intake->rows);
+        if (!(batch->labels.size ? sort_rows(intake, batch, first, stop, false)
+                                 : sort_rows(intake, batch, first, stop, true)))
+            return false;
+        intake->rows += stop - first;
+        intake->pane_rows += stop - first;
+        first = stop;
+        if (intake->pane_rows == intake->review_at) {
+            window_review(intake->window, false);
+            intake->review_at *= 2;
+        }
+    }
+    return true;
 }
 
 void intake_free(struct intake *intake)

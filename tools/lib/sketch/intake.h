@@ -8,6 +8,7 @@ struct intake {
     struct window *window;
     int64_t pane;  /* of the rows that wait */
     uint64_t rows; /* in the window or waiting */
+    uint64_t pane_rows, review_at;
     uint32_t naming;
     struct names names; /* a copy, since the batch's may start again while rows wait */
     struct lane *lanes; /* by server number */

@@ -90,7 +90,11 @@ bool pacer_finish(struct pacer *pacer)
     return !pacer->started || close_open_slide(pacer, true, &closed);
 }
 
-bool pacer_run_on(struct pacer *pacer, bool *closed)
+bool pacer_run_on(struct pacer *pacer)
 {
-    return close_open_slide(pacer, false, closed);
+    const struct pacing *pacing = &pacer->pacing;
+    bool replay = pacing->clock == STREAM_TRACE || pacing->clock == STREAM_CALENDAR;
+    bool closed;
+    return !replay || !pacer->started || pacer->open.time % (2 * pacing->slide) != 0 ||
+           close_open_slide(pacer, false, &closed);
 }

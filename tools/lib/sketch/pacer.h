@@ -47,5 +47,6 @@ bool pacer_take(struct pacer *pacer, const struct batch *batch);
 /* Closes the open slide, if the stream ever began. */
 bool pacer_finish(struct pacer *pacer);
 
-/* After the finish, closes one more slide. Sets *closed unless its window would be empty. */
-bool pacer_run_on(struct pacer *pacer, bool *closed);
+/* After the finish of a replay that ended on an odd slide, closes one more unless its window would
+ * be empty. Reports usually come every second slide, and the last one then falls in step too. */
+bool pacer_run_on(struct pacer *pacer);

@@ -15,8 +15,9 @@ void postings_start(struct postings *postings, size_t server_count)
     forget_query(postings);
     tally_clear(&postings->terms);
     postings->entry_count = postings->next_entry = 0;
-    if (server_count > postings->server_capacity) {
-        postings->server_capacity = 2 * server_count;
+    /* One to spare, because a server is written to `touched` before it is known to be new. */
+    if (server_count >= postings->server_capacity) {
+        postings->server_capacity = 2 * server_count + 1;
         memory_free(postings->products);
         postings->products = memory_zeroed(postings->server_capacity, sizeof(uint64_t));
         postings->touched =

@@ -40,17 +40,8 @@ static bool run(struct sketcher *sketcher, struct pacer *pacer, struct source *s
     sketcher->final = true;
     if (step == STEP_FAILED || !pacer_finish(pacer))
         return false;
-
-    /* Reports fall on multiples of an interval that this stage does not know, so it offers the
-     * slides that might be the next such multiple. */
     sketcher->final = false;
-    bool more = source->clock == STREAM_TRACE || source->clock == STREAM_CALENDAR;
-    for (int i = 0; more && i < SKETCHER_RUN_ON; i++) {
-        more = sketcher->client->run_on(sketcher->client->context);
-        if (more && !pacer_run_on(pacer, &more))
-            return false;
-    }
-    return true;
+    return pacer_run_on(pacer);
 }
 
 bool sketcher_run(const struct sketcher_settings *settings, const struct shape *shape,

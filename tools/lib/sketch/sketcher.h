@@ -32,14 +32,10 @@ struct sketcher_settings {
 
 struct sketcher_client {
     void *context;
-    /* `final` marks the slide that the end of input closes. False stops the sketcher. */
+    /* `final` marks the slide that the end of input closes, which one more may follow. False stops
+     * the sketcher. */
     bool (*slide)(void *context, const struct slide *slide, struct window *window, bool final);
-    /* After the final slide of a replay: whether to go on sliding, with no new rows. */
-    bool (*run_on)(void *context);
 };
-
-/* The most slides that follow the final one. */
-enum { SKETCHER_RUN_ON = 60 };
 
 /* Runs to the end of the source. With no shape the counts are exact. */
 bool sketcher_run(const struct sketcher_settings *settings, const struct shape *shape,

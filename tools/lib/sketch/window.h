@@ -22,7 +22,7 @@ void window_expire(struct window *window, int64_t pane);
 
 uint64_t window_rows(const struct window *window);
 
-/* Lets the heavy clients change, if that is due or `now`. Called once a slide. */
+/* Lets the heavy clients change, if that is due or `now`.  */
 void window_review(struct window *window, bool now);
 
 /* Differs whenever the snapshot would. */

@@ -76,13 +76,15 @@ static bool is_date(struct slice name)
 }
 
 /* 0 if the line makes sense, or else the rank of the reason. */
-static int misfit(struct values *values, struct slice line, struct detected *candidate)
+static int misfit(struct values *values, const struct line_run *lines, size_t line,
+                  struct detected *candidate)
 {
     const struct layout *layout = values->layout;
     int64_t time = 0;
     uint32_t address;
     struct slice text;
-    if (layout_split(layout, values->splitter, line) != SPLIT_DONE)
+    text = line_run_get(lines, line);
+    if (layout_split_lines(layout, values->splitter, lines, &line, &text) != SPLIT_DONE)
         return RANK_BAD_LINE;
     bool keys = values->reading->purpose == READ_KEYS;
     for (unsigned field = 0; layout->separator && field < FIELD_COUNT; field++) {
@@ -121,7 +123,7 @@ static void score(struct trial *trial, struct detected candidate)
         size_t line = trial->sample[i];
         if (candidate.header_line != SIZE_MAX && line <= candidate.header_line)
             continue;
-        int rank = misfit(&values, line_run_get(trial->lines, line), &candidate);
+        int rank = misfit(&values, trial->lines, line, &candidate);
         fits += !rank;
         if (rank) {
             error_record("line %zu: %s", line + 1, error_message());
@@ -229,6 +231,8 @@ static void try_headers(struct trial *trial, const struct format *format, char s
         if (format->directive || (could_be_header(&names) && !(comment && names.count < 2)))
             try_names(trial, (struct detected){{format, separator, most}, line}, &names);
         names_free(&names);
+        if (format->directive)
+            break; /* the reader follows later ones as it meets them */
     }
 }
 

@@ -27,7 +27,7 @@ struct slice fields_take(struct slice *line, char separator, bool *open)
     while (at < line->size && is_blank(line->data[at]) &&
            (separator == SEPARATOR_BLANKS || line->data[at] != separator))
         at++;
-    if (at < line->size && line->data[at] == '"') {
+    if (open && at < line->size && line->data[at] == '"') {
         at = past_quoted(*line, at, separator, open);
     } else if (at < line->size && line->data[at] == '[' && separator == SEPARATOR_BLANKS) {
         const char *close = memchr(line->data + at, ']', line->size - at);

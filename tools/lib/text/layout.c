@@ -7,6 +7,9 @@
 
 enum { MOST_COLUMNS = 1 << 16 };
 
+/* How far a quoted field may run over lines. A stray quote must not swallow the file. */
+enum { MOST_QUOTED_LINES = 100, MOST_QUOTED_BYTES = 1 << 20 };
+
 /* "Client IP", "client-ip" and "CLIENT_IP" are one name. */
 static bool is_same_name(struct slice a, struct slice b)
 {
@@ -174,6 +177,11 @@ static enum split split_columns(const struct layout *layout, struct splitter *sp
     size_t count = splitter->kernel->split(line, layout->separator, wanted, ends);
     if (!count || count > most)
         count = split_with_care(layout, line, wanted, ends, &open);
+    /* Most TSV has no quoting, so there a quote that upsets the columns is only a character. */
+    if (layout->separator == '\t' && (open || count < layout->column_count)) {
+        count = split_with_care(layout, line, wanted, ends, NULL);
+        open = false;
+    }
     if (open) {
         error_record("a quote is never closed");
         return layout->separator == SEPARATOR_BLANKS ? SPLIT_BAD : SPLIT_OPEN_QUOTE;
@@ -203,6 +211,24 @@ enum split layout_split(const struct layout *layout, struct splitter *splitter, 
     if (layout->separator)
         return split_columns(layout, splitter, line);
     return split_json(layout, splitter, line) ? SPLIT_DONE : SPLIT_BAD;
+}
+
+enum split layout_split_lines(const struct layout *layout, struct splitter *splitter,
+                              const struct line_run *lines, size_t *line, struct slice *text)
+{
+    enum split split = layout_split(layout, splitter, *text);
+    for (size_t last = *line + 1; split == SPLIT_OPEN_QUOTE && last < lines->count; last++) {
+        struct slice more = line_run_get(lines, last);
+        if (last - *line > MOST_QUOTED_LINES || slice_end(more) - text->data > MOST_QUOTED_BYTES)
+            return SPLIT_BAD;
+        if (!memchr(more.data, '"', more.size))
+            continue;
+        *text = slice_between(text->data, slice_end(more));
+        split = layout_split(layout, splitter, *text);
+        if (split == SPLIT_DONE)
+            *line = last;
+    }
+    return split;
 }
 
 static struct slice cleaned(const struct layout *layout, struct splitter *splitter, unsigned field)

@@ -60,6 +60,11 @@ enum split { SPLIT_DONE, SPLIT_OPEN_QUOTE, SPLIT_BAD };
 /* Fills splitter->record. SPLIT_BAD leaves the reason in error_message(). */
 enum split layout_split(const struct layout *layout, struct splitter *splitter, struct slice line);
 
+/* The same for *text, which is line number *line of the run, joining later lines on for as long as
+ * a quoted field runs. Moves *line to the last one used. SPLIT_OPEN_QUOTE if the run ends first. */
+enum split layout_split_lines(const struct layout *layout, struct splitter *splitter,
+                              const struct line_run *lines, size_t *line, struct slice *text);
+
 /* A field of the present record, cleaned. The time comes joined to its time of day. */
 struct slice layout_text(const struct layout *layout, struct splitter *splitter, enum role role);
 

@@ -5,9 +5,6 @@
 
 #include <inttypes.h>
 
-/* How far a quoted field may run over lines. A stray quote must not swallow the file. */
-enum { MOST_QUOTED_LINES = 100 };
-
 static const char *name_of(const struct reader *reader)
 {
     return reader->text.input.name;
@@ -132,30 +129,6 @@ static enum reader_step heed_comment(struct reader *reader, struct slice line)
     return READER_DRAINED;
 }
 
-/* Joins following lines on for as long as a quoted field runs. SPLIT_OPEN_QUOTE if it needs lines
- * that have not come yet. */
-static enum split split_record(struct reader *reader)
-{
-    struct line_run *lines = &reader->text.lines;
-    const struct layout *layout = &reader->detected.layout;
-    enum split split = layout_split(layout, &reader->splitter, reader->line);
-    for (size_t last = lines->next; split == SPLIT_OPEN_QUOTE; last++) {
-        if (last - reader->line_index > MOST_QUOTED_LINES || reader->line.size > TEXT_LINE_LIMIT ||
-            layout->separator == '\t' || (last == lines->count && reader->text.input.ended))
-            return SPLIT_BAD;
-        if (last == lines->count)
-            return SPLIT_OPEN_QUOTE;
-        struct slice more = line_run_get(lines, last);
-        if (!memchr(more.data, '"', more.size))
-            continue;
-        reader->line = slice_between(reader->line.data, slice_end(more));
-        split = layout_split(layout, &reader->splitter, reader->line);
-        if (split == SPLIT_DONE)
-            lines->next = last + 1;
-    }
-    return split;
-}
-
 static bool is_no_record(struct reader *reader, struct slice line)
 {
     const struct layout *layout = &reader->detected.layout;
@@ -182,10 +155,13 @@ enum reader_step reader_next(struct reader *reader)
         if (is_no_record(reader, line))
             continue;
         reader->line = line;
-        enum split split = split_record(reader);
+        size_t last = reader->line_index;
+        enum split split = layout_split_lines(&reader->detected.layout, &reader->splitter, lines,
+                                              &last, &reader->line);
+        lines->next = last + 1;
         if (split == SPLIT_DONE)
             return READER_RECORD;
-        if (split == SPLIT_OPEN_QUOTE) {
+        if (split == SPLIT_OPEN_QUOTE && !reader->text.input.ended) {
             lines->next = reader->line_index;
             break;
         }

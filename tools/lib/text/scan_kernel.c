@@ -203,6 +203,7 @@ ALWAYS_INLINE size_t take_fields(struct slice *lines, size_t count, const struct
     int last = shape->client > shape->server ? shape->client : shape->server;
     size_t needed = (size_t)(last > shape->time_end ? last : shape->time_end) + 1;
     size_t most = shape->column_count ? shape->column_count : SIZE_MAX;
+    size_t least = shape->column_count > needed ? shape->column_count : needed;
     char separator = shape->separator;
     size_t wanted = separator == SEPARATOR_BLANKS && shape->column_count ? most + 1 : needed;
     uint32_t ends[GROUP][1 + ROW_SHAPE_COLUMNS + SPLIT_SLACK];
@@ -212,7 +213,7 @@ ALWAYS_INLINE size_t take_fields(struct slice *lines, size_t count, const struct
                            ? split_blanks(lines[i], wanted, ends[i] + 1)
                            : split_delimited(lines[i], separator, wanted, ends[i] + 1);
         char first = lines[i].data[0];
-        if (UNLIKELY(found < needed || found > most || first == '#' || is_blank(first)))
+        if (UNLIKELY(found < least || found > most || first == '#' || is_blank(first)))
             count = i;
     }
     for (size_t i = 0; i < count; i++) {

@@ -1,0 +1,148 @@
+#!/usr/bin/env bats
+# The text reader: log formats, fields, times, and files as people save them.
+# shellcheck disable=SC2154,SC2016
+load common
+
+# reads_as EXPECTED [OPTION...] <<LINES: the lines, twice over so that the second time meets the
+# kernel, give the expected rows with no bad line.
+reads_as() {
+    local expected=$1
+    shift
+    cat >once
+    cat once once >site.log
+    equals "$(rows --strict "$@" site.log | tr ' ' '\n' | uniq -c | xargs)" "2 ${expected// / 2 }"
+}
+
+@test "Apache and nginx logs, also behind syslog" {
+    line='10.0.0.1 - bob [10/Oct/2000:13:55:36 -0700] "GET /a[1] \"x\" HTTP/1.0" 200 2326'
+    reads_as 971211336,site.log,10.0.0.1 <<<"$line"
+    reads_as 971211336,site.log,10.0.0.1 --format combined <<<"$line \"-\" \"Agent (X; Y)\""
+    reads_as 971211336,site.log,10.0.0.1 <<<"Oct  9 20:55:36 10.9.9.9 nginx: $line"
+    reads_as 971211336,example.com,10.0.0.1 <<<"example.com:443 $line"
+    reads_as 971211336,200,10.0.0.1 --server status <<<"$line"
+}
+
+@test "HAProxy, where a request may reach no server" {
+    reads_as '1328155525.657,GW2,10.0.0.1 1328155526,GW1,2001:db8::1' <<'END'
+Feb  2 04:05:24 127.0.0.1 haproxy[9]: 10.0.0.9:42617 [02/Feb/2012:04:05:24.385] in pool/<NOSRV> -1/-1 401
+Feb  2 04:05:25 127.0.0.1 haproxy[9]: 10.0.0.1:42619 [02/Feb/2012:04:05:25.657] in pool/GW2 0/0 404
+Feb 12 04:05:25 127.0.0.1 haproxy[9]: 2001:db8::1:4261 [02/Feb/2012:04:05:26.000] in pool/GW1 0/0 404
+END
+    run_line 'cms-parse site.log >/dev/null'
+    contains "$stderr" '2 requests that reached no server'
+}
+
+@test "AWS load balancers" {
+    reads_as 1431560383.945958,10.0.0.1:80,192.168.131.39 <<'END'
+2015-05-13T23:39:43.945958Z lb 192.168.131.39:2817 10.0.0.1:80 0.1 0.1 0.1 200 200 0 29 "GET / HTTP/1.1"
+2015-05-13T23:39:44.000000Z lb 192.168.131.39:2817 - -1 -1 -1 503 0 0 0 "GET / HTTP/1.1"
+END
+    reads_as 1530570180.186641,10.0.0.1:80,192.168.131.39 <<'END'
+h2 2018-07-02T22:23:00.186641Z app/lb/50dc 192.168.131.39:2817 10.0.0.1:80 0.0 0.0 0.0 200 200 3 3 "GET /"
+END
+}
+
+@test "W3C logs, whose columns may change on the way" {
+    reads_as '1534032257,10.1.1.1,10.0.0.1 1534032258,10.1.1.2,10.0.0.2' <<'END'
+#Software: Microsoft Internet Information Services 8.5
+#Fields: date time s-ip cs-method c-ip
+2018-08-12 00:04:17 10.1.1.1 GET 10.0.0.1
+#Fields: date time c-ip s-ip
+2018-08-12 00:04:18 10.0.0.2 10.1.1.2
+END
+    printf '#Version: 1.0\n#Fields: date time x-edge-location c-ip cs(Host)\n%b\n' \
+        '2019-12-04\t21:02:31\tLAX1\t192.0.2.1\td1.example.net' |
+        reads_as 1575493351,d1.example.net,192.0.2.1
+}
+
+@test "Zeek, Caddy and Traefik" {
+    printf '#separator \\x09\n#fields\tts\tid.orig_h\tid.resp_h\tx\n1500000000.5\t10.0.0.1\t10.0.0.2\t"\n#close\n' |
+        reads_as 1500000000.5,10.0.0.2,10.0.0.1
+    reads_as 1521911720.865716,10.0.0.2,10.0.0.1 <<'END'
+{"ts":"2018-03-24T17:15:20.865716Z","id.orig_h":"10.0.0.1","id.resp_h":"10.0.0.2"}
+END
+    reads_as '1646861401.524102,a.org,10.0.0.1 1646861402,b.org,::1' <<'END'
+{"ts":1646861401.5241024,"request":{"remote_ip":"10.0.0.1","headers":{"host":["x"]},"host":"a.org"}}
+{"ts":"2022/03/09 21:30:02.000","request":{"remote_addr":"[::1]:5000","host":"b\u002eorg"}}
+END
+    reads_as 1577836800,a.org,10.0.0.1 <<'END'
+{"ClientHost":"10.0.0.1","RequestHost":"a.org","StartUTC":"2020-01-01T00:00:00.000000001Z"}
+END
+}
+
+@test "Argus and nfdump" {
+    reads_as 1387318159.5,10.0.0.2,10.0.0.1 <<'END'
+StartTime,Dur,Proto,SrcAddr,Sport,Dir,DstAddr
+2013/12/17 22:09:19.5,1.0,tcp,10.0.0.1,1577,   ->,10.0.0.2
+END
+    printf 'ts,te,sa,da\n2013-12-17 22:09:19,x,10.0.0.1,10.0.0.2\nSummary\nflows,bytes\n1,2\n' >flows
+    equals "$(rows --strict flows)" 1387318159,10.0.0.2,10.0.0.1
+}
+
+@test "fields go by number, by name or by path" {
+    reads_as 5,b,0.0.0.7 --server 4 --client 1 --time 3 <<<'7 a 5 b c'
+    printf 'who,when,x,where\n7,5,a,b\n' | reads_as 5,b,0.0.0.7 --server WHERE --client who --time when
+    reads_as 5,b,ann --time a.b.t --server 's[1]' --client a.u --text-clients \
+        <<<'{"s":["a","b"],"a":{"u":"ann","b.t":5}}'
+    echo '{"ip":"10.0.0.1","entities":{"tags":[{"tag":"x"},{},{"tag":"y"}]}}' >in
+    equals "$(rows --server 'entities.tags[].tag' in)" 'x,10.0.0.1 y,10.0.0.1'
+}
+
+@test "where a guess is in doubt, the message says what was seen and what settles it" {
+    printf 'time,shop,till,ip\n1,a,b,10.0.0.1\n' >in
+    fails_with 1 'which field is the server among time, shop, till, ip: name it with --server' 'cms-parse in'
+    fails_with 1 "no field 'store' among time, shop" 'cms-parse --server store in'
+    printf 'server,client\na,ann\n' >in
+    fails_with 1 "client 'ann' is not an IP address (see --client and --text-clients)" 'cms-parse in'
+    printf 'time,server,client\n1/2/24 10:00,a,1\n' >in
+    fails_with 1 --time-format 'cms-parse in'
+}
+
+@test "all spellings of a time agree, in any locale and zone" {
+    printf '%s,a,1\n' 1387318159.5 1387318159500 1387318159500000 1387318159500000000 1.3873181595e9 \
+        2013-12-17T22:09:19.5Z '2013-12-17 22:09:19.5' 2013-12-18T03:39:19.500+05:30 \
+        '2013-12-17 14:09:19.5 -0800' '2013/12/17 22:09:19.5' '17/Dec/2013:22:09:19.5 +0000' >in
+    equals "$(TZ=Asia/Tokyo LC_ALL=de_DE.UTF-8 rows --strict in | tr ' ' '\n' | uniq -c | xargs)" \
+        '11 1387318159.5,a,0.0.0.1'
+    printf 'date,time,server,client\n2013-12-17,22:09:19.5,a,1\n' | reads_as 1387318159.5,a,0.0.0.1
+    reads_as 1387318159.5,a,0.0.0.1 --time-format '%d.%m.%Y %T.%f %z' <<<'17.12.2013 23:09:19.5 +0100,a,1'
+    printf '1,a,1\n2013-02-30T00:00:00Z,a,1\n' >in
+    fails_with 1 'is not a time' 'cms-parse --strict in >/dev/null'
+}
+
+@test "files as people save them give the clean file's rows" {
+    printf 'time,server,client\n1.5,a,10.0.0.1\n2,b,10.0.0.2\n2.5,a,10.0.0.3\n' >clean
+    for edit in 's/$/\r/' '1s/^/\xef\xbb\xbf/' 's/,/;/g' 's/,/\t/g' 's/,/ /g' 's/,/ , /g' 's/[^,]*/"&"/g' \
+        '1s/.*/\U&/' 1d '1i Requests of May, by server\n' 's/$/\n/' '2a ,,' '2a # a comment' 's/$/,,/' \
+        's/,/;/g; s/^\([0-9]\)\./\1,/' 's/\(.*\),\(.*\),\(.*\)/\3,\1,\2/' '1s/$/,note/; 2,$s/$/,"x\ny"/'; do
+        sed "$edit" clean >saved
+        equals "$edit $(rows --strict saved)" "$edit $(rows clean)"
+    done
+    head -c -1 clean >saved
+    equals "$(rows --strict saved)" "$(rows clean)"
+}
+
+@test "a stray quote costs one line, not the rest of the file" {
+    printf 'a,1\n"b,2\nc,3\nd,4\n' >in
+    equals "$(rows in 2>messages)" 'a,0.0.0.1 c,0.0.0.3 d,0.0.0.4'
+    contains "$(cat messages)" 'line 2: a quote is never closed'
+}
+
+@test "what is not UTF-8 text is named, with the command that converts it" {
+    printf 'café,1\nb,2\n' >in
+    fails_with 1 'iconv -f UTF-16 -t UTF-8' 'iconv -f UTF-8 -t UTF-16 in | cms-parse'
+    fails_with 1 'iconv -f UTF-16BE' 'iconv -f UTF-8 -t UTF-16BE in | cms-parse'
+    fails_with 1 'gzip -dc' 'gzip <in | cms-parse'
+    fails_with 1 "tr '" 'tr "\n" "\r" <in | cms-parse'
+    fails_with 1 'iconv -f CP1252' 'iconv -f UTF-8 -t LATIN1 in >latin; cms-parse latin >/dev/null'
+}
+
+@test "logs with no server take their files' names, merged by time" {
+    mkdir x y
+    for entry in a.log:3 b.log:1 x/c.log:2 y/c.log:4; do
+        echo "10.0.0.1 - - [01/Jan/1970:00:00:0${entry#*:} +0000] \"GET /\" 200 1" >"${entry%:*}"
+    done
+    gzip b.log
+    equals "$(rows a.log b.log.gz x/c.log y/c.log)" \
+        '1,b.log,10.0.0.1 2,x/c.log,10.0.0.1 3,a.log,10.0.0.1 4,y/c.log,10.0.0.1'
+}

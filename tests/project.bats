@@ -1,0 +1,38 @@
+#!/usr/bin/env bats
+# The C tests, the manual and installation.
+# shellcheck disable=SC2154
+load common
+
+@test "unit tests" {
+    for source in "$ROOT"/tests/unit/*.c; do
+        "$CMS_BUILD/tests/unit/$(basename "$source" .c)"
+    done
+}
+
+@test "accuracy against exact counts" {
+    for source in "$ROOT"/tests/accuracy/*.c; do
+        "$CMS_BUILD/tests/accuracy/$(basename "$source" .c)"
+    done
+}
+
+@test "each program has --help, --version and a manual page with the same options" {
+    for program in "$CMS_BUILD"/bin/* pipeline.sh; do
+        name=$(basename "$program")
+        contains "$($program --version)" "$name 0."
+        contains "$($program --help)" Example:
+        fails_with 2 --help "$program --nonsense"
+        equals "$(grep -oP '^\.It .*Fl -\K[a-z-]+' "$ROOT/man/${name/pipeline.sh/cms-pipeline}.1" | sort -u | xargs)" \
+            "$($program --help | grep -P '^  (-|cms-\w+  +-)' | sed -E '/^  -/s/(  -[^ ]*( --[^ ]*)?).*/\1/' |
+                grep -oP -- '--\K[a-z-]+' | grep -vxE 'help|version' | sort -u | xargs)"
+    done
+}
+
+@test "an installed copy runs on its own, and uninstall removes it" {
+    make=(make -s -C "$ROOT" BUILD="$CMS_BUILD" DESTDIR="$PWD/stage area" PREFIX=/opt/cms)
+    "${make[@]}" -o all install
+    printf '0,a,1\n0,b,1\n' >trace
+    equals "$(env -u CMS_BUILD PATH=/usr/bin:/bin 'stage area/opt/cms/bin/cms-pipeline' --tau 1 trace | columns 1,2)" 2,1
+    [[ -f 'stage area/opt/cms/share/man/man5/cms-segment.5' ]]
+    "${make[@]}" uninstall
+    equals "$(find 'stage area' -type f)" ''
+}

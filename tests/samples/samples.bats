@@ -1,0 +1,57 @@
+#!/usr/bin/env bats
+# Real logs with known answers. Run with: make test-samples SAMPLES=DIRECTORY
+load ../common
+
+# beside EXPECTED ARGUMENT...: each expected report's seconds, updates and pairs, and then ours.
+beside() {
+    local expected=$CMS_SAMPLES/$1.expected.tsv
+    shift
+    paste "$expected" <(cd "$CMS_SAMPLES" && pipeline.sh "$@") | tail -n +2
+}
+
+# agrees MARGIN, on the output of beside.
+agrees() {
+    awk -F'\t' -v margin="$1" '$1 != $6 || $2 != $4 || ($3 - $5) ^ 2 > margin ^ 2 || $7 < $3 { print; bad = 1 }
+        END { exit bad || NR < 50 }'
+}
+
+@test "cms-exact equals every expected file" {
+    beside generator --exact --rate 2000 generator.csv | agrees 0
+    beside generator-5700 --exact --rate 2000 --tau 5700 generator.csv | agrees 0
+    beside zeek-ssl --exact zeek-ssl.log | agrees 0
+    beside zeek-dns --exact --tau 100 zeek-dns.jsonl | agrees 0
+}
+
+@test "the sketches come close, and at_most is never under the truth" {
+    beside generator --rate 2000 generator.csv | agrees 6
+    beside generator --rate 2000 generator.csv | awk '$1 >= 50 && $3 != $5 { exit 1 }'
+    beside generator-5700 --rate 2000 --tau 5700 generator.csv | agrees 6
+    beside zeek-ssl zeek-ssl.log | agrees 1
+    beside zeek-dns --tau 100 zeek-dns.jsonl | agrees 1
+}
+
+@test "the HAProxy, Apache and IIS logs give their counts" {
+    field() { rows "$CMS_SAMPLES/$1" | tr ' ' '\n' | cut -d, -f"$2" | sort | uniq -c; }
+    equals "$(field haproxy.log 2 | xargs)" '1014 GW1 1014 GW2'
+    equals "$(field apache-combined.log 3 | awk '{ rows += $1 } END { print rows, NR }')" '2000 409'
+    equals "$(field iis.log 3 | awk '{ rows += $1 } END { print rows, NR }')" '338 25'
+}
+
+@test "the generator's hot servers are one group" {
+    equals "$(pipeline.sh --rate 2000 --format json "$CMS_SAMPLES/generator.csv" | json '*map(" ".join, r[-1]["groups"])')" \
+        '2 23 45 50 51 66 69 74 89 94'
+}
+
+@test "one client is behind the strongest pair in every Zeek report" {
+    pipeline.sh --tau 3000 --list 1 --format json "$CMS_SAMPLES/zeek-ssl.log" >reports
+    equals "$(json '{(c["client"], c["share"] > 0.9) for x in r if x["pairs"] for c in x["top"][0]["clients"][:1]}' <reports)" \
+        "{('10.164.94.120', True)}"
+    equals "$(json 'all(x["top"][0]["clients"] for x in r if x["pairs"])' <reports)" True
+}
+
+@test "a flood over the generator's last minute adds no false pair" {
+    awk 'BEGIN { for (i = 0; i < 500000; i++) printf "%.6f,%d,200.0.0.%d\n", 70 + i * 0.00012, i % 100, i % 100 }' >flood
+    cms-parse --rate 2000 --text "$CMS_SAMPLES/generator.csv" >calm
+    equals "$(pipeline.sh --format json calm flood | json 'r[-1]["pairs"], *map(" ".join, r[-1]["groups"])')" \
+        '45 2 23 45 50 51 66 69 74 89 94'
+}

@@ -1,0 +1,71 @@
+/* Numbers, escapes and packed batches. */
+#include "../check.h"
+#include "base/batch_bytes.h"
+#include "base/clock.h"
+#include "base/escape.h"
+#include "base/number.h"
+#include "base/random.h"
+
+static int64_t duration(const char *text)
+{
+    int64_t value;
+    return number_parse_duration(slice_of(text), &value) ? value : NEVER;
+}
+
+static void test_numbers(void)
+{
+    uint64_t count;
+    CHECK(number_parse_count(slice_of("18446744073709551615"), &count) && count == UINT64_MAX);
+    CHECK(!number_parse_count(slice_of("18446744073709551616"), &count));
+    CHECK(number_parse_size(slice_of("1.5k"), &count) && count == 1536);
+    CHECK(duration("90") == 90 * SECOND && duration("500ms") == SECOND / 2);
+    CHECK(duration("0.5m") == 30 * SECOND && duration("1d") == DAY && duration(".1") == 100000);
+    CHECK(duration("-0.0000001") == -1 && duration("0.0000019") == 1);
+    CHECK(duration("") == NEVER && duration("5x") == NEVER && duration("99999999999d") == NEVER);
+    CHECK(time_round_down(-1, 10) == -10 && time_round_down(10, 10) == 10);
+}
+
+static void test_words_round_trip(void)
+{
+    struct random random = random_from_seed(1);
+    struct buffer word = {0};
+    for (int trial = 0; trial < 10000; trial++) {
+        uint64_t bytes = random_next(&random);
+        struct slice text = {(const char *)&bytes, 1 + random_below(&random, 8)};
+        word.size = 0;
+        escape_word(&word, text);
+        for (size_t at = 0; at < word.size; at++)
+            CHECK((unsigned char)word.data[at] > ' ' && word.data[at] != ',');
+        CHECK(slice_equals(escape_undo_word(buffer_slice(&word), word.data), text));
+    }
+    buffer_free(&word);
+}
+
+static void test_batch_round_trip(uint32_t servers, int64_t step, bool labelled)
+{
+    static struct batch batch;
+    static struct batch copy;
+    struct buffer bytes = {0};
+    batch_clear(&batch);
+    batch.has_times = true;
+    for (uint32_t row = 0; row < 1001; row++)
+        batch_add(&batch, row * step, row * 97 % servers, ~row,
+                  slice_of(labelled && row % 3 ? "tann" : ""));
+    batch_pack(&batch, &bytes);
+    CHECK(batch_unpack(&copy, buffer_slice(&bytes)) && copy.count == batch.count);
+    for (size_t row = 0; row < batch.count; row++)
+        CHECK(copy.times[row] == batch.times[row] && copy.servers[row] == batch.servers[row] &&
+              batch_key(&copy, row) == batch_key(&batch, row));
+    CHECK(!batch_unpack(&copy, (struct slice){bytes.data, 1000}));
+    buffer_free(&bytes);
+}
+
+int main(void)
+{
+    test_numbers();
+    test_words_round_trip();
+    test_batch_round_trip(256, 1, false);
+    test_batch_round_trip(257, -1, false);
+    test_batch_round_trip(70000, DAY, false);
+    test_batch_round_trip(5, 0, true);
+}

@@ -1,0 +1,109 @@
+/* The sliding window against a naive recount, through every change of form. */
+#include "sketch/window.h"
+#include "../check.h"
+#include "base/random.h"
+#include "sketch/cells.h"
+#include "sketch/tally.h"
+
+enum { PANES = 300, LENGTH = 8, CLIENTS = 400, MOST_ROWS = 3000 };
+
+static uint32_t counts[PANES][CLIENTS];
+
+static void check_sum(const struct shape *shape, const struct server_sketch *server, int newest)
+{
+    uint32_t *expected = memory_zeroed(shape_cell_count(shape), sizeof *expected);
+    uint32_t *found = memory_zeroed(shape_cell_count(shape), sizeof *found);
+    uint32_t total = 0;
+    for (int pane = newest; pane >= 0 && pane > newest - LENGTH; pane--) {
+        for (uint64_t key = 0; key < CLIENTS; key++) {
+            total += counts[pane][key];
+            for (unsigned row = 0; row < shape->depth; row++)
+                expected[shape_cell(shape, row, hash_word(key, shape->hash_seed))] +=
+                    counts[pane][key];
+        }
+    }
+    for (uint32_t i = 0; i < server->listed; i++)
+        for (unsigned row = 0; row < shape->depth; row++)
+            found[shape_cell(shape, row, hash_word(server->keys[i], shape->hash_seed))] +=
+                server->counts[i];
+    CHECK(server->total == total);
+    CHECK(memcmp(server->cells ? server->cells : found, expected,
+                 shape_heavy_start(shape) * sizeof *found) == 0);
+    memory_free(expected);
+    memory_free(found);
+}
+
+static void test_sums(void)
+{
+    struct shape shape = shape_for(0.01, 0.01, 1, 0);
+    struct window *window = window_create(&shape, 0, 1);
+    struct random random = random_from_seed(1);
+    int dense = 0;
+    for (int newest = 0; newest < PANES; newest++) {
+        for (int piece = 0; piece < 2; piece++) {
+            int pane =
+                newest - (piece && newest >= LENGTH ? (int)random_below(&random, LENGTH) : 0);
+            uint64_t keys[MOST_ROWS];
+            uint32_t count =
+                1 + (uint32_t)random_below(&random, newest / 20 % 2 ? 1 : MOST_ROWS >> newest % 7);
+            for (uint32_t i = 0; i < count; i++)
+                counts[pane][keys[i] = random_below(&random, CLIENTS)]++;
+            CHECK(window_add(window, slice_of("a"), pane, keys, count));
+        }
+        window_expire(window, newest - LENGTH);
+        const struct server_sketch *server = window_snapshot(window)->servers;
+        check_sum(&shape, server, newest);
+        dense += server->cells != NULL;
+    }
+    CHECK(dense > 50 && dense < PANES - 20);
+    uint64_t key = 0;
+    CHECK(!window_add(window, slice_of("a"), PANES, &key, UINT32_MAX));
+    CHECK(strstr(error_message(), "4294967295 requests"));
+    window_destroy(window);
+}
+
+static void test_tally(void)
+{
+    static uint32_t expected[5000];
+    struct tally tally = {0};
+    struct random random = random_from_seed(2);
+    for (int step = 0; step < 400000; step++) {
+        uint64_t key = random_below(&random, COUNT_OF(expected));
+        if (step / 50000 % 2 == 0 && step % 3 == 0) {
+            tally_add(&tally, key << 40, 1);
+            expected[key]++;
+        } else if (expected[key] && step / 50000 % 2) {
+            CHECK(tally_subtract(&tally, key << 40, 1) == --expected[key]);
+        }
+        CHECK(tally_count(&tally, key << 40) == expected[key]);
+    }
+    CHECK(tally.size < 500);
+    tally_free(&tally);
+}
+
+static int by_value(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(uint64_t));
+}
+
+/* Rows derived as h1 + i * h2 let hundreds of these pairs collide everywhere. */
+static void test_rows_are_independent(void)
+{
+    static uint64_t columns[1 << 16];
+    struct shape shape = shape_for(0.001, 0.01, 1, 0);
+    CHECK(shape.width == 2719 && shape.depth == 5);
+    for (uint64_t key = 0; key < COUNT_OF(columns); key++)
+        for (unsigned row = 0; row < shape.depth; row++)
+            columns[key] =
+                columns[key] << 12 | shape_column(&shape, row, hash_word(key, shape.hash_seed));
+    qsort(columns, COUNT_OF(columns), sizeof *columns, by_value);
+    for (size_t i = 1; i < COUNT_OF(columns); i++)
+        CHECK(columns[i] != columns[i - 1]);
+}
+
+int main(void)
+{
+    test_sums();
+    test_tally();
+    test_rows_are_independent();
+}
