@@ -178,6 +178,12 @@ stage() {
     exec 4<"$pipe"
 }
 
+# tee writes its stdout first, so the file has every line that the report has seen.
+# shellcheck disable=SC2317 # called through stage
+record_results() {
+    exec tee /dev/fd/3 3>&1 >"$work/results" 2>/dev/null
+}
+
 start_stages() {
     stage cms-parse "${parse_options[@]}" -- "${operands[@]}"
     if [[ $exact ]]; then
@@ -186,7 +192,7 @@ start_stages() {
         stage cms-sketch "${window_options[@]}" "${sketch_options[@]}"
         stage cms-pairs "${pair_options[@]}" "${estimator_options[@]}"
     fi
-    [[ $plot ]] && stage tee --output-error=exit "$work/results"
+    [[ $plot ]] && stage record_results
     cms-report "${every_options[@]}" "${report_options[@]}" <&4 4<&- 5<&- &
     stage_pids+=($!) stage_names+=(cms-report)
     exec 4<&-
@@ -197,11 +203,11 @@ wait_for_stages() {
     local index status first=0 pid
     for ((index = ${#stage_pids[@]} - 1; index >= 0; index--)); do
         # tee does not notice that its reader has gone until it next writes.
-        [[ ${stage_names[index]} == tee ]] && kill "${stage_pids[index]}" 2>/dev/null
+        [[ ${stage_names[index]} == record_results ]] && kill "${stage_pids[index]}" 2>/dev/null
         wait "${stage_pids[index]}" 2>/dev/null
         status=$?
         unset 'stage_pids[index]'
-        [[ ${stage_names[index]} == tee ]] && continue
+        [[ ${stage_names[index]} == record_results ]] && continue
         ((status > 128)) && say "${stage_names[index]} was ended by signal $((status - 128))"
         ((status)) && first=$((status == 2 || first == 2 ? 2 : 1))
     done

@@ -36,9 +36,9 @@ random.seed(1); lines = sys.stdin.readlines(); random.shuffle(lines); sys.stdout
 
 @test "a file larger than memory allows for is sorted through TMPDIR" {
     generate 1100 2000 | tac >reversed
-    cms-parse --text reversed | grep -v '^#' | cut -d, -f1 >times
-    LC_ALL=C sort -cn times
-    equals "$(wc -l <times)" 2200000
+    cms-parse --text reversed | grep -v '^#' | cut -d, -f1 >order
+    LC_ALL=C sort -cn order
+    equals "$(wc -l <order)" 2200000
     fails_with 1 'set TMPDIR' 'TMPDIR=missing cms-parse reversed >/dev/null'
 }
 

@@ -24,7 +24,8 @@ def set_need(number):
 
 def rows_of(start, cell_size, data, listed):
     if not listed:
-        cells = struct.unpack_from(f"<{depth * stride}{'HI'[cell_size // 4]}", segment, start + data)
+        layout = f"<{depth * stride}{'HI'[cell_size // 4]}"
+        cells = struct.unpack_from(layout, segment, start + data)
         return [cells[row * stride:][:width] for row in range(depth)]
     entries = struct.unpack_from(f"<{listed}Q{listed}I", segment, start + data + 8 * listed)
     rows = [[0] * width for _ in range(depth)]
@@ -58,7 +59,4 @@ for line in sys.stdin:
             assert struct.unpack_from("<Q", segment, 384)[0] <= number, "overwritten"
             set_need(number + 1)
         line += f" pairs={pairs} at_most={pairs}\n"
-    try:
-        os.write(1, line.encode())
-    except BrokenPipeError:
-        break
+    print(line, end="", flush=True)

@@ -6,7 +6,7 @@ load common
 @test "it writes a line for each slide, from records that awk made" {
     awk 'BEGIN { for (t = 0; t < 3; t++) print t ",a," t }' | cms-sketch --window 2 >lines
     equals "$(cut -d' ' -f1-3 lines | paste -sd'|')" \
-        'cms-snapshots 1 clock=trace|slide time=1 updates=1|slide time=2 updates=2|slide time=3 updates=3|end'
+        'cms-snapshots 1 clock=trace|slide time=1 updates=1|slide time=2 updates=2|slide time=3 updates=3|end|after time=4 updates=3'
 }
 
 @test "into a file, cat or head it does not hang, and leaves no segment" {

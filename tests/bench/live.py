@@ -27,21 +27,23 @@ def measure() -> str:
     stages = [subprocess.Popen(["nc", "127.0.0.1", port], stdin=subprocess.DEVNULL,
                                stdout=subprocess.PIPE)]
     started = time.monotonic()
-    for command in ("cms-parse", f"cms-sketch --shm {segment}", "cms-pairs --tau 3000", "cms-report"):
+    line = f"cms-parse | cms-sketch --shm {segment} | cms-pairs --tau 3000 | cms-report"
+    for command in line.split("|"):
         stages.append(subprocess.Popen(command.split(), stdin=stages[-1].stdout,
                                        stdout=subprocess.PIPE))
     reports = stages[-1].stdout
     assert reports
     reports.readline()
     delay = cpu = memory = 0.0
-    for line in reports:
-        seconds = float(line.split()[2])
+    for report in reports:
+        seconds = float(report.split()[2])
         if seconds <= SECONDS:
             delay = max(delay, time.monotonic() - started - seconds)
         if seconds == SECONDS:
             cpu = sum(cpu_seconds(stage.pid) for stage in stages[1:]) / SECONDS
             memory = sum(memory_bytes(stage.pid) for stage in stages[1:])
             memory += Path("/dev/shm", segment).stat().st_size
-    for process in [generator, *stages]:
-        process.wait()
+    generator.wait()
+    for stage in stages:
+        stage.wait()
     return f"{memory / 1e6:.0f} MB, {cpu:.2%} of a core, reports at most {delay * 1e3:.0f} ms late"

@@ -16,7 +16,8 @@ def one_window(path: Path, tau: int) -> Plans:
 
     def plan(condition: str) -> str:
         return f"""
-            WITH counts AS MATERIALIZED (SELECT server, client, count(*) n FROM {rows} GROUP BY ALL),
+            WITH counts AS MATERIALIZED (
+                    SELECT server, client, count(*) n FROM {rows} GROUP BY ALL),
                 kept AS MATERIALIZED (FROM counts WHERE {condition})
             SELECT count(*) FROM (
                 SELECT 1 FROM kept a JOIN kept b ON a.client = b.client AND a.server < b.server
@@ -57,7 +58,8 @@ def zeek(path: Path, tau: int) -> Plans:
 
 def reading(fields: str, rows: str) -> Plans:
     """Only reads three fields, and does not even convert the time."""
-    return {"read": f"SELECT count(*), {', '.join(f'max({f})' for f in fields.split())} FROM {rows}"}
+    maxima = ", ".join(f"max({field})" for field in fields.split())
+    return {"read": f"SELECT count(*), {maxima} FROM {rows}"}
 
 
 def read_csv(path: Path) -> Plans:
@@ -71,4 +73,5 @@ def read_access_log(path: Path) -> Plans:
 
 def read_json(path: Path) -> Plans:
     columns = {"ts": "DOUBLE", "request": "STRUCT(host VARCHAR, remote_ip VARCHAR)"}
-    return reading("ts request.host request.remote_ip", f"read_ndjson('{path}', columns = {columns})")
+    return reading("ts request.host request.remote_ip",
+                   f"read_ndjson('{path}', columns = {columns})")

@@ -92,7 +92,7 @@ int main(int argc, char **argv)
             examine(finder, fields, &place);
             results_write_slide(&output, &writer, &line);
         }
-        if (lines.pacing.clock == STREAM_ARRIVAL || lines.ended)
+        if (lines.pacing.clock == STREAM_ARRIVAL)
             output_flush();
         output_flush_if_large();
     }

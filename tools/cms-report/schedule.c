@@ -57,6 +57,10 @@ static enum step consider_line(struct schedule *schedule, struct report *report)
     const struct slide_line *line = &schedule->line;
     bool overdue = line->slide.time > schedule->due;
     bool after_skip = line->skipped > schedule->held.skipped;
+    if (line->after_end && !schedule->held_is_unreported) {
+        schedule->line_waits = false;
+        return STEP_IDLE;
+    }
     if (overdue && !after_skip && schedule->with_gaps) {
         struct slide_line empty = schedule->held;
         empty.slide.time = schedule->due;
@@ -69,10 +73,8 @@ static enum step consider_line(struct schedule *schedule, struct report *report)
     bool wanted = line->slide.time % schedule->every == 0 || (overdue && after_skip);
     if (!line->after_end)
         schedule->held = *line;
-    if (wanted) {
-        schedule->done = line->after_end;
+    if (wanted)
         return present(schedule, line, schedule->fields, report);
-    }
     if (!line->after_end) {
         schedule->held_fields.size = 0;
         buffer_add_slice(&schedule->held_fields, schedule->fields);
@@ -102,10 +104,7 @@ enum step schedule_next(struct schedule *schedule, struct report *report, int64_
                                      : lines_next(lines, &schedule->line, &schedule->fields)) {
         case LINE_FAILED: return STEP_FAILED;
         case LINE_NO_MORE: return present_last(schedule, report);
-        case LINE_END:
-            if (!schedule->held_is_unreported || lines->pacing.clock == STREAM_UNTIMED)
-                return present_last(schedule, report);
-            break;
+        case LINE_END: break;
         case LINE_SLIDE:
             if (!schedule->started)
                 start(schedule);

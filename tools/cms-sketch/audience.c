@@ -66,9 +66,8 @@ bool audience_wait(struct audience *audience, uint64_t number, int64_t deadline)
     }
 }
 
-bool audience_gather(struct audience *audience)
+void audience_gather(struct audience *audience)
 {
     if (audience->expected)
         audience_wait(audience, 1, NEVER);
-    return audience_need(audience) != UINT64_MAX;
 }

@@ -21,5 +21,5 @@ uint64_t audience_need(struct audience *audience);
 /* Waits until nobody needs a snapshot before `number`, or until `deadline`. Says which. */
 bool audience_wait(struct audience *audience, uint64_t number, int64_t deadline);
 
-/* Waits until the expected readers have come or are given up on. Says whether any is seated. */
-bool audience_gather(struct audience *audience);
+/* Waits until the expected readers have come or are given up on. */
+void audience_gather(struct audience *audience);

@@ -3,7 +3,7 @@
  *     cms-KIND 1 clock=trace window=60 slide=1 ...     the header
  *     slide time=1 updates=2000 ...                    one for each slide
  *     end                                              the input was read to its end
- *     after time=2 updates=2000 ...                    the window sliding on, with no new rows
+ *     after time=2 updates=2000 ...                    perhaps one more slide, with no new rows
  *
  * This module has what both kinds share. Their own fields follow on the same lines. */
 #pragma once
