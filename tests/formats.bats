@@ -146,3 +146,30 @@ END
     equals "$(rows a.log b.log.gz x/c.log y/c.log)" \
         '1,b.log,10.0.0.1 2,x/c.log,10.0.0.1 3,a.log,10.0.0.1 4,y/c.log,10.0.0.1'
 }
+
+@test "a header is never taken for a row, nor passed over for a guess" {
+    printf 'client,server\nann,a\n' | reads_as a,ann --text-clients
+    fails_with 1 'which field is the server' 'printf "time,client,status\n1,1.1.1.1,200\n" | cms-parse'
+    fails_with 1 'which field is the client' 'printf "time,server,bytes\n1,a,1200\n" | cms-parse'
+    fails_with 1 --time-format 'printf "time,server,client\n13 Jan 2020 00:00:01,a,1.1.1.1\n" | cms-parse'
+    fails_with 1 "no field 'hots'" 'echo "{\"ip\":1,\"host\":2}" | cms-parse --server hots'
+    fails_with 1 "jq -c '.[]'" 'printf "[\n{\"ip\":1,\"host\":2}\n]\n" | cms-parse'
+}
+
+@test "a row is not swallowed by a cut line, by its neighbour or by a summary" {
+    printf 'server,client,agent\na,1,"cut\nb,2,"x"\nc,3,"y"\n' >in
+    equals "$(rows in)" 'b,0.0.0.2 c,0.0.0.3'
+    printf '{"ip":1,"host":"a"}\n{"ip":2,"host":"a"}{"ip":3,"host":"b"}\n' >in
+    fails_with 1 'line 2: not a JSON object (more follows' 'cms-parse --strict in >/dev/null'
+    printf 'ts,sa,da\n2020-01-01 00:00:01,1.1.1.1,2.2.2.2\nSummary\nflows,bytes\n1,2\n' |
+        reads_as 1577836801,2.2.2.2,1.1.1.1
+}
+
+@test "a log may open with other lines, and its prefix may change" {
+    request='10.0.0.1:1 [02/Feb/2012:04:05:26.000] in pool/a 0/0 200'
+    { printf 'Feb  2 04:05:24 lb haproxy[1]: Proxy p%s started.\n' {1..70}
+      printf '%s haproxy[1]: %s\n' 'Feb  2 04:05:26 lb' "$request" '2012-02-02T04:05:26Z lb' "$request"; } >in
+    equals "$(rows in 2>/dev/null)" '1328155526,a,10.0.0.1 1328155526,a,10.0.0.1'
+    reads_as 0,site.log,10.0.0.1 <<<'web | 10.0.0.1 - - [01/Jan/1970:00:00:00 +0000] "GET /" 200 1'
+    printf '#Fields: date time s-ip query c-ip\n1970-01-01 00:00:00 a "q=1 10.0.0.1\n' | reads_as 0,a,10.0.0.1
+}

@@ -76,3 +76,16 @@ random.seed(1); lines = sys.stdin.readlines(); random.shuffle(lines); sys.stdout
     exec 7>&-
     wait $!
 }
+
+@test "a wild time on a live log does not move its clock during a silence" {
+    mkfifo feed
+    start 'pipeline.sh --tau 1 --slide 0.2 --every 0.2 - <feed >reports'
+    exec 7>feed
+    printf '%s,a,1\n%s,x,9\n' "${EPOCHREALTIME/,/.}" $((EPOCHSECONDS + 3600)) >&7
+    wait_until 10 has_lines 2 reports
+    echo "${EPOCHREALTIME/,/.},b,1" >&7
+    wait_until 10 grep -qP '^2\t1\t' reports
+    exec 7>&-
+    wait $!
+    equals "$(tail -1 reports | cut -f1,8)" $'3\t0'
+}

@@ -45,7 +45,8 @@ static void test_sums(void)
                 newest - (piece && newest >= LENGTH ? (int)random_below(&random, LENGTH) : 0);
             uint64_t keys[MOST_ROWS];
             uint32_t count =
-                1 + (uint32_t)random_below(&random, newest / 20 % 2 ? 1 : MOST_ROWS >> newest % 7);
+                1 + (uint32_t)random_below(&random,
+                                           newest / 20 % 2 ? 1 : (uint64_t)MOST_ROWS >> newest % 7);
             for (uint32_t i = 0; i < count; i++)
                 counts[pane][keys[i] = random_below(&random, CLIENTS)]++;
             CHECK(window_add(window, slice_of("a"), pane, keys, count));

@@ -10,6 +10,8 @@
 static struct sketcher_settings settings = SKETCHER_DEFAULTS;
 static struct results_writer writer = {.query.tau = PAIRS_NO_TAU};
 
+static struct source *source;
+
 static const struct option_spec options[] = {
     PAIR_OPTIONS(writer.query),
     SKETCHER_OPTIONS(settings),
@@ -58,7 +60,7 @@ int main(int argc, char **argv)
     memory_set_budget(settings.memory, "shorten --window, use cms-sketch and cms-pairs, or raise "
                                        "--memory if the machine has more");
 
-    struct source *source = requests_open_records(files[0], records_are_binary, records_open);
+    source = requests_open_records(files[0], records_are_binary, records_open);
     program_check(source);
     settings.pacing.clock = source->clock;
     results_write_header(&output, &writer, &settings.pacing);

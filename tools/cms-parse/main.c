@@ -11,6 +11,8 @@
 static struct request_settings settings = REQUEST_DEFAULTS;
 static bool as_text;
 
+static struct source *source;
+
 static const struct option_spec options[] = {
     READING_OPTIONS(settings.reading),
     {"server", "FIELD", "where the server is: a column's number or name, a JSON path, or -",
@@ -39,7 +41,7 @@ int main(int argc, char **argv)
     memory_set_budget(0, "shorten --lateness, or check that --server names the right field");
     pipe_enlarge(STDOUT_FILENO);
 
-    struct source *source = requests_open(&settings, files);
+    source = requests_open(&settings, files);
     program_check(source);
     (as_text ? text_records_write_start : records_write_start)(&output, source);
     struct records_writer writer = {0};

@@ -1,6 +1,7 @@
 #include "answers.h"
 
 #include "base/clock.h"
+#include "base/escape.h"
 #include "base/number.h"
 #include "sketch/groups.h"
 #include "sketch/pairs.h"
@@ -74,9 +75,15 @@ static bool answer_servers(struct inquiry *inquiry)
 
 static const struct server_sketch *server_named(const struct inquiry *inquiry, const char *name)
 {
-    for (uint32_t i = 0; i < inquiry->snapshot->server_count; i++)
-        if (slice_is(inquiry->snapshot->servers[i].name, name))
-            return &inquiry->snapshot->servers[i];
+    /* As given, or else as our own answers escape it. */
+    char plain[NAME_LIMIT * ESCAPE_GROWTH];
+    struct slice spellings[] = {slice_of(name), {"", 0}};
+    if (spellings[0].size <= sizeof plain)
+        spellings[1] = escape_undo_word(spellings[0], plain);
+    for (size_t spelling = 0; spelling < COUNT_OF(spellings); spelling++)
+        for (uint32_t i = 0; i < inquiry->snapshot->server_count; i++)
+            if (slice_equals(inquiry->snapshot->servers[i].name, spellings[spelling]))
+                return &inquiry->snapshot->servers[i];
     error_record("no server '%s' is in the window; 'cms-query servers' lists those that are", name);
     return NULL;
 }

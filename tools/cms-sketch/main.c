@@ -17,6 +17,8 @@ static uint64_t seed = 1;
 static uint64_t readers = 1;
 static const char *segment_name;
 
+static struct source *source;
+
 static const struct option_spec options[] = {
     SKETCHER_OPTIONS(settings),
     {"epsilon", "E", "error bound: a sketch has e/E columns (0.001)", OPTION_REAL, &epsilon, 1e-6,
@@ -95,8 +97,7 @@ static bool announce(void *context, const struct slide *slide, struct window *wi
     return step != STEP_FAILED;
 }
 
-static void start_announcing(struct announcer *announcer, const struct shape *shape,
-                             const struct source *source)
+static void start_announcing(struct announcer *announcer, const struct shape *shape)
 {
     struct publisher *publisher = &announcer->publisher;
     settings.pacing.clock = source->clock;
@@ -121,9 +122,9 @@ int main(int argc, char **argv)
                                        "--memory if the machine has more");
     struct shape shape = shape_for(epsilon, delta, seed, (uint32_t)settings.heavy_clients);
 
-    struct source *source = requests_open_records(files[0], records_are_binary, records_open);
+    source = requests_open_records(files[0], records_are_binary, records_open);
     program_check(source);
-    start_announcing(&announcer, &shape, source);
+    start_announcing(&announcer, &shape);
     program_check(
         sketcher_run(&settings, &shape, source, &(struct sketcher_client){&announcer, announce}));
 

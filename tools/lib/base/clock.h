@@ -41,3 +41,10 @@ static inline double time_in_seconds(int64_t time)
 {
     return (double)time / (double)SECOND;
 }
+
+/* The time of a row, from 0. Multiplying first keeps whole rates exact, and the nudge does so for
+ * decimal ones. */
+static inline int64_t time_at_rate(double row, double rate)
+{
+    return (int64_t)(row * (double)SECOND / rate * (1 + 0x1p-51));
+}

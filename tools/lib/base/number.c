@@ -88,9 +88,11 @@ bool number_parse_duration(struct slice text, int64_t *duration)
 
 bool number_parse_size(struct slice text, uint64_t *bytes)
 {
-    static const char suffixes[] = "KMGT";
+    static const char suffixes[] = {'K', 'M', 'G', 'T'};
     const char *suffix =
-        text.size ? memchr(suffixes, toupper((unsigned char)text.data[text.size - 1]), 4) : NULL;
+        text.size
+            ? memchr(suffixes, toupper((unsigned char)text.data[text.size - 1]), sizeof suffixes)
+            : NULL;
     double size;
     text.size -= suffix != NULL;
     if (!number_parse_real(text, &size))

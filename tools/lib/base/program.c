@@ -10,10 +10,17 @@
 
 static const char *own_name = "cms";
 
+static int failure_status = EXIT_FAILURE;
+
 void program_start(const char *name)
 {
     own_name = name;
     signal(SIGPIPE, SIG_IGN);
+}
+
+void program_set_failure_status(int status)
+{
+    failure_status = status;
 }
 
 const char *program_name(void)
@@ -46,7 +53,7 @@ void program_fail(const char *format, ...)
     va_start(arguments, format);
     print_message(format, arguments);
     va_end(arguments);
-    exit(EXIT_FAILURE);
+    exit(failure_status);
 }
 
 void program_misuse(const char *format, ...)

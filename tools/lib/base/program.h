@@ -12,10 +12,13 @@ void program_start(const char *name);
 
 const char *program_name(void);
 
+/* For a program whose status 1 means "no". */
+void program_set_failure_status(int status);
+
 /* Prints "name: message" on stderr, with control bytes escaped. */
 void program_warn(const char *format, ...) PRINTF_LIKE(1);
 
-/* Prints the message and exits with status 1. */
+/* Prints the message and exits with status 1, or the one set. */
 _Noreturn void program_fail(const char *format, ...) PRINTF_LIKE(1);
 
 /* Prints the message and exits with status 2. */

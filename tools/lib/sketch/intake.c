@@ -88,6 +88,7 @@ ALWAYS_INLINE bool sort_rows(struct intake *intake, const struct batch *batch, u
         struct lane *lane = &lanes[server];
         if (UNLIKELY(lane->next == lane->end) && !make_room(intake, server))
             return false;
+        /* NOLINTNEXTLINE(*NullDereference): make_room has given the lane its keys */
         *lane->next++ = all_ipv4 ? batch->clients[row] : batch_key(batch, row);
     }
     return true;

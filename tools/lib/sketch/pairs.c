@@ -142,7 +142,7 @@ const struct findings *pairs_find(struct pair_finder *finder, const struct snaps
         .servers = snapshot->server_count,
         .pairs = every_pair ? all_pairs : judge->pairs,
         .at_most = every_pair ? all_pairs : judge->at_most,
-        .noise = judge->noise_count ? sqrt(judge->noise_squares / judge->noise_count) : 0,
+        .noise = judge->noise_count > 0 ? sqrt(judge->noise_squares / judge->noise_count) : 0,
         .epsilon_needed = every_pair ? 0 : epsilon_for(snapshot->shape, judge->worst_doubt),
     };
     if (judge->query.list) {

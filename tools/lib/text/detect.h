@@ -25,9 +25,10 @@ enum detection {
 enum detection detect_layout(const struct reading *reading, const struct line_run *lines,
                              struct detected *detected);
 
-/* Lays out a format whose columns are fixed, or are named in `directive`, a comment. */
+/* Lays out a format whose columns are fixed, with the prefix that `line` has, or are named in
+ * `line`, its directive. Returns a role that is then missing, or ROLE_COUNT. */
 enum role detect_known_layout(const struct reading *reading, const struct format *format,
-                              struct slice directive, struct layout *layout);
+                              struct slice line, struct layout *layout);
 
 /* Blank, or nothing but separators, as spreadsheets save an empty row. */
 bool line_is_empty(struct slice line, char separator);

@@ -29,7 +29,7 @@ struct slice fields_take(struct slice *line, char separator, bool *open)
         at++;
     if (open && at < line->size && line->data[at] == '"') {
         at = past_quoted(*line, at, separator, open);
-    } else if (at < line->size && line->data[at] == '[' && separator == SEPARATOR_BLANKS) {
+    } else if (open && at < line->size && line->data[at] == '[' && separator == SEPARATOR_BLANKS) {
         const char *close = memchr(line->data + at, ']', line->size - at);
         at = close ? (size_t)(close - line->data) : at;
     }

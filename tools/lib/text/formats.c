@@ -2,20 +2,22 @@
 
 #define ANY_TABLE (SYNTAX_DELIMITED | SYNTAX_BLANKS)
 
+static const char usual_times[] =
+    "date+time|time|timestamp|ts|@timestamp|datetime|date_time|time_iso8601|time_local|msec|"
+    "event_time|start_time|created_at|epoch|seconds|date|t";
+static const char usual_servers[] =
+    "server|server_name|server_id|serverid|sid|server_ip|server_addr|server.ip|destination|"
+    "destination.ip|dst|dst_ip|dstip|dst_addr|dest|dest_ip|host|hostname|vhost|http_host|site|"
+    "backend|upstream|service";
+static const char usual_clients[] =
+    "client|client_ip|clientip|client_addr|client_address|client.ip|remote_addr|remote_ip|"
+    "source_ip|source.ip|src_ip|srcip|src_addr|src|ip|ip_address|address|addr|source|client_id|"
+    "user|user_id|userid";
+
 #define USUAL_NAMES                                                                                \
     {                                                                                              \
-        "date+time|time|timestamp|ts|@timestamp|datetime|date_time|time_iso8601|time_local|msec|"  \
-        "event_time|start_time|created_at|epoch|seconds|date|t",                                   \
-            "server|server_name|server_id|serverid|sid|server_ip|server_addr|host|hostname|vhost|" \
-            "http_host|site|backend|upstream|service|destination|destination.ip|dst|dst_ip|dstip|" \
-            "dst_addr|dest|dest_ip|server.ip",                                                     \
-            "client|client_ip|clientip|client_addr|client_address|client.ip|remote_addr|remote_"   \
-            "ip|"                                                                                  \
-            "source_ip|source.ip|src_ip|srcip|src_addr|src|ip|ip_address|address|addr|source|"     \
-            "client_id|"                                                                           \
-            "user|user_id|userid"                                                                  \
+        usual_times, usual_servers, usual_clients                                                  \
     }
-
 #define OWN_NAMES                                                                                  \
     {                                                                                              \
         "time", "server", "client"                                                                 \
@@ -74,7 +76,7 @@ unsigned format_allowed(const struct format *format, int choice, const char **se
     struct slice name = slice_cut(&names, '|');
     for (int i = 0; i < choice; i++)
         name = slice_cut(&names, '|');
-    *separators = slice_is(name, "csv") ? ",;|" : slice_is(name, "tsv") ? "\t" : ",\t;|";
+    *separators = slice_is(name, "csv") ? ";,|" : slice_is(name, "tsv") ? "\t" : "\t;,|";
     if (!choice || slice_is(name, format->name))
         return format->syntaxes;
 

@@ -27,7 +27,7 @@ struct format {
     const char *fields[ROLE_COUNT];
     const char *columns;   /* the header that its files do not have, between spaces */
     const char *directive; /* starts the comment that names the columns */
-    const char *trailer;   /* the line after which no records come */
+    const char *trailer;   /* starts a summary of three lines, which are no records */
 };
 
 /* In order of preference, and ending with a zeroed row. */

@@ -210,6 +210,11 @@ const char *with_object(struct json *json, const char *line, size_t size, Work w
         error = document.get_object().get(object);
     if (!error)
         error = work(object);
+    /* Skips what is left of the object, to see that nothing follows it. */
+    if (!error)
+        error = object.raw_json().error();
+    if (!error && !document.current_location().error())
+        return "more follows the first object";
     return error ? simdjson::error_message(error) : nullptr;
 }
 

@@ -175,8 +175,9 @@ static enum split split_columns(const struct layout *layout, struct splitter *sp
     bool open = false;
     size_t most = layout->column_count ? layout->column_count : SIZE_MAX;
     size_t count = splitter->kernel->split(line, layout->separator, wanted, ends);
+    bool quoting = !layout->format->directive; /* Zeek and W3C logs have none */
     if (!count || count > most)
-        count = split_with_care(layout, line, wanted, ends, &open);
+        count = split_with_care(layout, line, wanted, ends, quoting ? &open : NULL);
     /* Most TSV has no quoting, so there a quote that upsets the columns is only a character. */
     if (layout->separator == '\t' && (open || count < layout->column_count)) {
         count = split_with_care(layout, line, wanted, ends, NULL);
@@ -221,8 +222,13 @@ enum split layout_split_lines(const struct layout *layout, struct splitter *spli
         struct slice more = line_run_get(lines, last);
         if (last - *line > MOST_QUOTED_LINES || slice_end(more) - text->data > MOST_QUOTED_BYTES)
             return SPLIT_BAD;
-        if (!memchr(more.data, '"', more.size))
+        const char *quote = memchr(more.data, '"', more.size);
+        if (!quote)
             continue;
+        /* A quote that runs into text opens a field of a new row: this one was cut short. */
+        if (quote[1] != '"' && quote[1] != layout->separator && quote[1] != '\n' &&
+            !is_blank(quote[1]))
+            return SPLIT_BAD;
         *text = slice_between(text->data, slice_end(more));
         split = layout_split(layout, splitter, *text);
         if (split == SPLIT_DONE)

@@ -49,6 +49,8 @@ static enum step find_layout(struct reader *reader)
         enum step step = text_input_fill(&reader->text, NEVER);
         if (step == STEP_FAILED || !lines->count)
             return step;
+        if (reader->whole_lines)
+            return STEP_READY;
         if (slice_starts_with(line_run_get(lines, 0), TEXT_RECORDS_HEADER))
             return start_recording(reader, line_run_get(lines, 0)) ? STEP_READY : STEP_FAILED;
         enum detection detection = detect_layout(&reader->reading, lines, &reader->detected);
@@ -72,6 +74,18 @@ static void prepare(struct reader *reader, const struct reading *reading,
     *reader = (struct reader){.reading = *reading, .bad_lines = bad_lines};
     reader->values = (struct values){&reader->reading, &reader->detected.layout, &reader->splitter,
                                      .times.format = reading->time_format};
+    reader->detected.header_line = SIZE_MAX;
+    for (int field = 0; field < FIELD_COUNT; field++)
+        reader->detected.layout.columns[field] = NO_COLUMN;
+    if (reading->purpose != READ_KEYS)
+        return;
+    /* Keys have no usual fields, and with none asked for, a line is a key whatever its format. */
+    const char **fields = reader->reading.fields;
+    reader->whole_lines = !reading->format &&
+                          (!fields[ROLE_TIME] || strcmp(fields[ROLE_TIME], FIELD_NONE) == 0) &&
+                          !fields[ROLE_SERVER] && !fields[ROLE_CLIENT];
+    for (enum role role = ROLE_SERVER; role <= ROLE_CLIENT; role++)
+        fields[role] = fields[role] ? fields[role] : FIELD_NONE;
 }
 
 enum step reader_start(struct reader *reader, const struct reading *reading,
@@ -133,8 +147,10 @@ static bool is_no_record(struct reader *reader, struct slice line)
 {
     const struct layout *layout = &reader->detected.layout;
     if (layout->format->trailer && slice_is(line, layout->format->trailer))
-        reader->finished = true;
-    return reader->finished || line_is_empty(line, layout->separator) ||
+        reader->trailer_lines = 3;
+    bool in_trailer = reader->trailer_lines > 0;
+    reader->trailer_lines -= in_trailer;
+    return in_trailer || line_is_empty(line, layout->separator) ||
            slice_equals(line, buffer_slice(&reader->header));
 }
 
@@ -144,6 +160,11 @@ enum reader_step reader_next(struct reader *reader)
     while (lines->next < lines->count) {
         reader->line_index = lines->next++;
         struct slice line = line_run_get(lines, reader->line_index);
+        reader->line = line;
+        if (reader->whole_lines)
+            return READER_RECORD;
+        while (line.size && !line.data[0]) /* where a log was truncated under its writer */
+            line = slice_after(line, 1);
         if (slice_starts_with(line, "\xEF\xBB\xBF")) /* where files were joined */
             line = slice_after(line, 3);
         if (line_is_comment(line)) {
@@ -187,21 +208,40 @@ enum step reader_fill(struct reader *reader, int64_t deadline)
     return step;
 }
 
+struct slice reader_key(struct reader *reader)
+{
+    const struct layout *layout = &reader->detected.layout;
+    return layout_has(layout, ROLE_CLIENT) ? layout_text(layout, &reader->splitter, ROLE_CLIENT)
+                                           : reader->line;
+}
+
+static bool find_paths_afresh(struct reader *reader, struct layout *fresh)
+{
+    const struct layout *layout = &reader->detected.layout;
+    struct names paths = {0};
+    layout_read_paths(&reader->splitter, reader->line, &paths);
+    layout_resolve(fresh, &paths, reader->reading.fields);
+    names_free(&paths);
+    return memcmp(fresh->columns, layout->columns, sizeof fresh->columns) == 0 &&
+           strcmp(fresh->paths[ROLE_CLIENT], layout->paths[ROLE_CLIENT]) != 0;
+}
+
 bool reader_reconsider(struct reader *reader)
 {
     struct layout *layout = &reader->detected.layout;
-    if (layout->separator || layout->format->traits & FORMAT_GENERIC)
+    if (reader->whole_lines || layout->format->traits & FORMAT_GENERIC)
         return false;
     struct layout fresh = *layout;
-    struct names paths = {0};
-    layout_read_paths(&reader->splitter, reader->line, &paths);
-    layout_resolve(&fresh, &paths, reader->reading.fields);
-    names_free(&paths);
-    bool changed = memcmp(fresh.columns, layout->columns, sizeof fresh.columns) == 0 &&
-                   strcmp(fresh.paths[ROLE_CLIENT], layout->paths[ROLE_CLIENT]) != 0;
+    bool changed = false;
+    if (!layout->separator && !reader->splitter.record.fields[ROLE_CLIENT].data)
+        changed = find_paths_afresh(reader, &fresh);
+    else if (layout->format->traits & FORMAT_PREFIXED)
+        changed = detect_known_layout(&reader->reading, layout->format, reader->line, &fresh) ==
+                      ROLE_COUNT &&
+                  fresh.columns[ROLE_TIME] != layout->columns[ROLE_TIME];
     if (changed)
         *layout = fresh;
-    return layout_split(layout, &reader->splitter, reader->line) == SPLIT_DONE && changed;
+    return changed && layout_split(layout, &reader->splitter, reader->line) == SPLIT_DONE;
 }
 
 void reader_close(struct reader *reader)

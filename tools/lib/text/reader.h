@@ -26,7 +26,8 @@ struct reader {
     struct buffer header; /* the line, so that it is known if it comes again */
     struct slice line;    /* of the present record */
     size_t line_index;
-    bool finished; /* the format's trailer has been seen */
+    int trailer_lines; /* still to pass over */
+    bool whole_lines;  /* they are keys as they stand, and have no layout */
 };
 
 /* Takes over `input` and reads until the layout is clear. STEP_END if there is no record in it.
@@ -54,8 +55,11 @@ enum step reader_fill(struct reader *reader, int64_t deadline);
  * False if that must end the run. */
 bool reader_reject(struct reader *reader);
 
-/* Looks for the fields afresh in a line of JSON that lacks one, as after a server's upgrade. Says
- * whether the record has changed. */
+/* The present record's key, for READ_KEYS: its field in the client's role, or else its line. */
+struct slice reader_key(struct reader *reader);
+
+/* Looks for the fields afresh in a bad line of a known log, whose JSON keys or syslog prefix may
+ * have changed in an upgrade. Says whether the record has changed. Keeps error_message(). */
 bool reader_reconsider(struct reader *reader);
 
 void reader_close(struct reader *reader);

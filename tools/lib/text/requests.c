@@ -36,7 +36,7 @@ struct requests {
     struct sorter *sorter;
     struct holdback holdback;
     int64_t heard_at, heard_front; /* when a timed row last came, and the front then */
-    bool live, tick_due;
+    bool just_heard, live, tick_due;
     size_t names_kept;
 
     struct row_feed feed;
@@ -82,7 +82,7 @@ static enum step next_at_rate(struct source *source, const struct batch **out)
     enum step step = feed_rows(requests, NEVER);
     if (step != STEP_READY)
         return step;
-    /* Multiplying first keeps whole rates exact, and the nudge does so for decimal ones. */
+
     double first = (double)requests->rows;
     double rate = requests->rate;
     requests->rows += batch->count;
@@ -91,7 +91,7 @@ static enum step next_at_rate(struct source *source, const struct batch **out)
         return STEP_FAILED;
     }
     for (int row = 0, count = (int)batch->count; row < count; row++)
-        batch->times[row] = (int64_t)((first + row) * (double)SECOND / rate * (1 + 0x1p-51));
+        batch->times[row] = time_at_rate(first + row, rate);
     batch->has_times = true;
     *out = batch;
     return STEP_READY;
@@ -150,18 +150,19 @@ static enum step next_sorted(struct source *source, const struct batch **batch)
 static int64_t silence_deadline(struct requests *requests)
 {
     const struct holdback *holdback = &requests->holdback;
-    if (requests->source.stored || holdback->previous == INT64_MIN)
+    if (requests->source.stored || holdback->front == INT64_MIN)
         return NEVER;
-    if (requests->heard_at == NEVER) {
-        requests->heard_at = clock_steady();
-        bool believed = holdback->front != INT64_MIN &&
-                        llabs(holdback->previous - holdback->wall_time) > near_present;
-        requests->heard_front =
-            believed || holdback->front > holdback->previous ? holdback->front : holdback->previous;
+    int64_t now = clock_steady();
+    if (requests->just_heard) {
+        int64_t expected =
+            requests->live ? requests->heard_front + now - requests->heard_at : INT64_MIN;
+        requests->heard_front = holdback->front > expected ? holdback->front : expected;
+        requests->heard_at = now;
         requests->live = llabs(requests->heard_front - holdback->wall_time) <= near_present;
-        return requests->live ? requests->heard_at + silence_allowance : NEVER;
     }
-    return requests->live ? clock_steady() + tick : NEVER;
+    int64_t wait = requests->just_heard ? silence_allowance : tick;
+    requests->just_heard = false;
+    return requests->live ? now + wait : NEVER;
 }
 
 static enum step next_held_back(struct source *source, const struct batch **out)
@@ -187,7 +188,7 @@ static enum step next_held_back(struct source *source, const struct batch **out)
             holdback_advance(holdback, requests->ended ? NEVER : requests->heard_front + silence);
             continue;
         }
-        requests->heard_at = NEVER;
+        requests->just_heard = true;
         holdback->wall_time = source->stored ? INT64_MIN : clock_read(CLOCK_REALTIME);
         if (holdback_passes(holdback, &requests->feed.batch)) {
             *out = &requests->feed.batch;

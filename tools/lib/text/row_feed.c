@@ -154,8 +154,7 @@ static bool add_record(struct row_feed *feed)
         feed->more_done = 0, feed->more_count = record->more_count;
     if (add_row(feed) == ROW_ADDED)
         return true;
-    if (!record->fields[ROLE_CLIENT].data && !feed->more_count && reader_reconsider(reader) &&
-        add_row(feed) == ROW_ADDED)
+    if (!feed->more_count && reader_reconsider(reader) && add_row(feed) == ROW_ADDED)
         return true;
     return reader_reject(reader);
 }
@@ -188,7 +187,7 @@ static bool describe_rows(struct row_feed *feed, struct row_shape *shape)
     for (int field = 0; field < FIELD_COUNT; field++)
         if (columns[field] >= ROW_SHAPE_COLUMNS)
             return false;
-    return layout->separator && !reader->finished && !reader->reading.text_clients &&
+    return layout->separator && !reader->trailer_lines && !reader->reading.text_clients &&
            reader->reading.purpose == READ_REQUESTS &&
            (layout->separator != SEPARATOR_BLANKS || layout->column_count < ROW_SHAPE_COLUMNS) &&
            (shape->server >= 0 || shape->only_server != NAMES_ABSENT) &&

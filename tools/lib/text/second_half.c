@@ -93,7 +93,7 @@ struct second_half *second_half_start(struct row_feed *feed)
 static bool guess_held(const struct second_half *half, const struct reader *first)
 {
     const struct layout *layout = &first->detected.layout;
-    return !first->finished && !input_unread(&first->text.input).size &&
+    return !first->trailer_lines && !input_unread(&first->text.input).size &&
            layout->column_count == half->layout.column_count &&
            memcmp(layout->columns, half->layout.columns, sizeof layout->columns) == 0;
 }
@@ -115,7 +115,7 @@ static bool adopt(struct second_half *half, struct row_feed *feed, struct sorter
     feed->serverless_rows += half->feed.serverless_rows;
     reader->text.lines_before += helper->text.lines_before;
     reader->detected.layout = helper->detected.layout;
-    reader->finished = helper->finished;
+    reader->trailer_lines = helper->trailer_lines;
     const struct input *input = &helper->text.input;
     return sorter_absorb(sorter, later, numbers) &&
            input_seek(&reader->text.input, input->bytes_read - input_unread(input).size);

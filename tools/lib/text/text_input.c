@@ -189,7 +189,7 @@ static bool index_lines(struct text_input *text, size_t kept)
 {
     struct slice unread = input_unread(&text->input);
     MEMORY_RESERVE(text->ends, text->ends_capacity, unread.size - text->searched + 1 + SPLIT_SLACK);
-    text->ends[0] = UINT32_MAX;
+    text->ends[0] = UINT32_MAX; /* NOLINT(*NullDereference): just reserved */
     size_t count =
         text->kernel->line_ends(unread.data, text->searched, unread.size, text->ends + 1);
     text->lines = (struct line_run){unread.data, text->ends + 1, 0, count};

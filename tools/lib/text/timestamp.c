@@ -165,6 +165,9 @@ static bool parse_by_format(const char *format, struct slice text, int64_t *time
         struct slice digits = slice_of(rest);
         rest = take_fraction(&digits, &fraction) ? strptime(digits.data, split + 2, &date) : NULL;
     }
+    /* strptime takes any name for a zone, and ignores it. */
+    if (strstr(format, "%Z") && !strstr(string, "UTC") && !strstr(string, "GMT"))
+        return false;
     int64_t offset = date.tm_gmtoff;
     int64_t seconds = timegm(&date) - offset;
     if (!rest || *rest || seconds > TIMESTAMP_SECONDS_LIMIT * 9)
@@ -182,6 +185,10 @@ bool timestamp_parse(struct timestamp_reader *reader, struct slice text, int64_t
 {
     if (reader->format)
         return parse_by_format(reader->format, text, time);
+    /* As milliseconds this would be past the year 2600. */
+    if (text.size == 14 && slice_starts_with(text, "20") &&
+        parse_by_format("%Y%m%d%H%M%S", text, time))
+        return true;
     return starts_as_date(text) ? parse_calendar(reader, text, time) : parse_number(text, time);
 }
 

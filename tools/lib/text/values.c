@@ -2,6 +2,8 @@
 
 #include "base/escape.h"
 
+#include <ctype.h>
+
 static bool has_trait(const struct values *values, enum format_trait trait)
 {
     return values->layout->format->traits & trait;
@@ -72,6 +74,22 @@ bool values_client(struct values *values, uint32_t *address, struct slice *label
     return true;
 }
 
+/* Unlike the end of a prefix, such as "nginx:" or "web |", or of a list of proxies. */
+static bool is_host_name(struct slice name)
+{
+    unsigned char last = (unsigned char)name.data[name.size - 1];
+    return isalnum(last) || last >= 0x80 || strchr("._-", last);
+}
+
+/* Also as backend/<NOSRV>. */
+static bool is_no_server(struct slice name)
+{
+    const char *slash = name.size ? memrchr(name.data, '/', name.size) : NULL;
+    struct slice tail = slash ? slice_between(slash + 1, slice_end(name)) : name;
+    return slice_is(name, "-") || slice_is(name, "(empty)") || slice_is(tail, "<NOSRV>") ||
+           slice_is(tail, "<STATS>");
+}
+
 bool values_server(struct values *values, struct slice *name)
 {
     *name = plain_text(values, ROLE_SERVER);
@@ -83,11 +101,11 @@ bool values_server(struct values *values, struct slice *name)
             return error_set("'%.*s' is not backend/server", SLICE_SHOWN(backend));
     }
     if (has_trait(values, FORMAT_SERVER_PORT) && is_usual(values, ROLE_SERVER)) {
-        if (name->data[name->size - 1] == ':') /* the tag that ends a syslog prefix */
+        if (!is_host_name(*name))
             return error_set("'%.*s' is not a virtual host", SLICE_SHOWN(*name));
         *name = address_without_port(*name);
     }
-    if (slice_is(*name, "-") || slice_is(*name, "<NOSRV>") || slice_is(*name, "(empty)"))
+    if (is_no_server(*name))
         name->size = 0;
     return check_name(*name, "server");
 }
