@@ -244,9 +244,13 @@ END
 }
 
 clean_up() {
-    local status=$?
+    local status=$? index
     trap '' INT TERM HUP
-    kill "${source_pids[@]}" "${stage_pids[@]}" 2>/dev/null
+    # From the end backwards, so that no stage complains of the one before it.
+    for ((index = ${#stage_pids[@]} - 1; index >= 0; index--)); do
+        kill "${stage_pids[index]}" 2>/dev/null
+    done
+    kill "${source_pids[@]}" 2>/dev/null
     wait 2>/dev/null
     if [[ $top && -e $work/messages ]]; then
         exec 2>&6

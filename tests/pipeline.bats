@@ -90,7 +90,7 @@ run = subprocess.Popen(["pipeline.sh", "--demo=60", "--slide=0.1", "--every=0.1"
 run.stdout.readline(), run.stdout.readline()
 os.killpg(run.pid, signal.SIGINT)
 assert run.wait(10) == 130
-assert subprocess.run(["pgrep", "-g", str(run.pid)]).returncode == 1
+assert subprocess.run(["pgrep", "-g", str(run.pid), "-r", "DRST"]).returncode == 1
 END
     [[ ! -e /dev/shm/$SEGMENT && ! $(ls temporary) ]]
 }

@@ -121,6 +121,32 @@ def log_case(make: Callable[[], Path], read: Callable[[Path], peers.Plans]) -> C
     return lambda: beside_duckdb(pipeline(make()), read(make()), same_job=False)
 
 
+def beside(ours: str, peer: str, name: str) -> str:
+    if not shutil.which(name.split()[0]):
+        sys.exit(f"this case needs {name.split()[0]}")
+    seconds, peer_seconds = shell(ours)[0], shell(peer)[0]
+    return f"{seconds:.3f} s, {peer_seconds / seconds:.1f}x {name} ({peer_seconds:.2f} s)"
+
+
+def peak_memory(line: str) -> float:
+    """In MB. GNU time is a small process, whose own memory does not blur the figure."""
+    return int(shell(f"{{ env time -f %M {line} >/dev/null; }} 2>&1", runs=1)[1]) / 1000
+
+
+def bloom() -> str:
+    keys, ours = workloads.keys(), workloads.BUILD / "bench" / "filter"
+    theirs, awk = f"{ours}.dcso", "awk '!s[$0]++'"
+    return "\n    ".join([
+        "add " + beside(f"rm -f {ours}; cms-bloom add --capacity 10000000 {ours} {keys}",
+                        f"bloom create -p 0.001 -n 10000000 {theirs} <{keys}", "bloom create"),
+        "check " + beside(f"cms-bloom check {ours} {keys} >/dev/null",
+                          f"bloom check {theirs} <{keys} >/dev/null", "bloom check"),
+        "new " + beside(f"cms-bloom new <{keys} >/dev/null", f"{awk} {keys} >/dev/null", awk)
+        + f", in {peak_memory(f'cms-bloom new <{keys}'):.0f} MB"
+        + f" against {peak_memory(f'{awk} {keys}'):.0f} MB",
+    ])
+
+
 CASES: dict[str, Callable[[], str]] = {
     "bulk": bulk,
     "replay": replay,
@@ -133,6 +159,7 @@ CASES: dict[str, Callable[[], str]] = {
     "csv": log_case(workloads.csv_log, peers.read_csv),
     "access": log_case(workloads.access_log, peers.read_access_log),
     "json": log_case(workloads.json_log, peers.read_json),
+    "bloom": bloom,
     "live": live.measure,
 }
 

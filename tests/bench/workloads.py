@@ -88,6 +88,16 @@ def json_log() -> Path:
     return written("log.jsonl", log_lines("", line))
 
 
+def keys() -> Path:
+    """10 million addresses, drawn from 3 million."""
+    def lines() -> Iterator[str]:
+        draw = random.Random(1)
+        pool = [address(number) + "\n" for number in range(3_000_000)]
+        yield from draw.choices(pool, k=10_000_000)
+
+    return written("keys.txt", lines())
+
+
 def half_year() -> Path:
     def lines() -> Iterator[str]:
         draw = random.Random(1)

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum { CACHE_LINE = 64 };
@@ -74,6 +75,26 @@ void *memory_aligned(size_t count, size_t item_size)
 {
     size_t bytes = (affordable(count, item_size) + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
     return memset(counted(aligned_alloc(CACHE_LINE, bytes), bytes), 0, bytes);
+}
+
+void *memory_pages(size_t size)
+{
+    memory_charge(size);
+    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED)
+        refuse(0, 1);
+    return pages;
+}
+
+void memory_free_pages(void *pages, size_t size)
+{
+    if (pages && munmap(pages, size) == 0)
+        in_use -= size;
+}
+
+void memory_prefer_huge(void *pages, size_t size)
+{
+    madvise(pages, size, MADV_HUGEPAGE);
 }
 
 void *memory_resize(void *block, size_t count, size_t item_size)

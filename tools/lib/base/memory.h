@@ -18,6 +18,13 @@ void *memory_zeroed(size_t count, size_t item_size);
 /* The same, starting on a cache line, for vector loads. */
 void *memory_aligned(size_t count, size_t item_size);
 
+/* Zeroed whole pages for a large array, which cost nothing until they are touched. */
+void *memory_pages(size_t size);
+void memory_free_pages(void *pages, size_t size);
+
+/* Says that the pages will all be used, at random, so that huge ones are better. */
+void memory_prefer_huge(void *pages, size_t size);
+
 /* As reallocarray. */
 void *memory_resize(void *block, size_t count, size_t item_size);
 

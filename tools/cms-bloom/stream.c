@@ -1,0 +1,198 @@
+/* The actions that read keys: add, check and new. */
+#include "base/clock.h"
+#include "base/output.h"
+#include "base/program.h"
+#include "sketch/recent.h"
+#include "store.h"
+#include "text/keys.h"
+#include "wire/filter_file.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
+
+static struct key_feed feed;
+static struct bloom bloom;
+static bool *found; /* for each key of the batch */
+static size_t found_capacity;
+
+static enum step next_batch(const struct settings *settings, int64_t deadline)
+{
+    static bool header_done;
+    enum step step = key_feed_next(&feed, deadline);
+    program_check(step != STEP_FAILED);
+    MEMORY_RESERVE(found, found_capacity, feed.key_count + 1);
+    if (settings->header && !header_done && feed.reader.header.size) {
+        buffer_add_slice(&output, buffer_slice(&feed.reader.header));
+        buffer_add_byte(&output, '\n');
+        header_done = true;
+    }
+    return step;
+}
+
+static bool has_key_that_is(size_t record, bool wanted)
+{
+    bool has = false;
+    for (size_t key = key_feed_first_key(&feed, record); key < feed.key_ends[record]; key++)
+        has |= found[key] == wanted;
+    return has;
+}
+
+/* Chooses the records with a key whose `found` is `wanted`, or if `inverted` the others. Returns
+ * how many there are. */
+static size_t choose(bool wanted, bool inverted, bool chosen[KEY_BATCH])
+{
+    size_t count = 0;
+    for (size_t record = 0; record < feed.record_count; record++) {
+        chosen[record] = has_key_that_is(record, wanted) != inverted;
+        count += chosen[record];
+    }
+    return count;
+}
+
+static void print_chosen(const bool chosen[KEY_BATCH])
+{
+    /* A short line is copied whether chosen or not, since the choice cannot be predicted. */
+    enum { SHORT_LINE = 64 };
+    const struct slice *lines = feed.lines;
+    size_t count = feed.record_count;
+    char *end = buffer_reserve(&output, (size_t)(slice_end(lines[count - 1]) - lines->data));
+    for (size_t i = 0; i < count; i++) {
+        memcpy(end, lines[i].data, SHORT_LINE);
+        if (lines[i].size > SHORT_LINE && chosen[i])
+            memcpy(end, lines[i].data, lines[i].size);
+        end += chosen[i] ? lines[i].size : 0;
+    }
+    output.size = (size_t)(end - output.data);
+}
+
+static uint64_t add_batch(void)
+{
+    uint64_t fresh = 0;
+    program_check(bloom_add(&bloom, feed.hashes, feed.key_count, found));
+    for (size_t key = 0; key < feed.key_count; key++)
+        fresh += !found[key];
+    store_warn_if_overfull(&bloom);
+    return fresh;
+}
+
+int action_add(const struct settings *settings, char **operands)
+{
+    bool existed = store_open_for_change(&bloom, settings, operands[0]);
+    uint64_t fresh = 0;
+    key_feed_start(&feed, &settings->reading, bloom.parameters.seed, operands + 1);
+    while (next_batch(settings, NEVER) == STEP_READY)
+        fresh += add_batch();
+    if (fresh || !existed)
+        store_save(&bloom, operands[0]);
+    buffer_printf(&output, "%" PRIu64 "\n", fresh);
+    return EXIT_SUCCESS;
+}
+
+static bool all_are_present(void)
+{
+    bool chosen[KEY_BATCH];
+    return !choose(true, true, chosen) && !memchr(found, false, feed.key_count);
+}
+
+int action_check(const struct settings *settings, char **operands)
+{
+    static struct filter_file file;
+    uint64_t total = 0;
+    program_check(filter_file_open(&file, operands[0]) && filter_file_load_for(&file, NULL, 0));
+    key_feed_start(&feed, &settings->reading, file.bloom.parameters.seed, operands + 1);
+    while (next_batch(settings, NEVER) == STEP_READY) {
+        bool chosen[KEY_BATCH];
+        program_check(filter_file_load_for(&file, feed.hashes, feed.key_count));
+        bloom_find(&file.bloom, feed.hashes, feed.key_count, found);
+        total += choose(true, settings->invert, chosen);
+        if (settings->all ? !all_are_present() : settings->quiet && total)
+            return settings->all;
+        for (size_t record = 0; settings->flags && record < feed.record_count; record++)
+            buffer_add(&output, chosen[record] ? "1\n" : "0\n", 2);
+        if (!settings->all && !settings->quiet && !settings->count && !settings->flags)
+            print_chosen(chosen);
+    }
+    if (settings->count)
+        buffer_printf(&output, "%" PRIu64 "\n", total);
+    return !settings->all && !settings->flags && !total;
+}
+
+static void pass_on_new(void)
+{
+    bool chosen[KEY_BATCH];
+    choose(false, false, chosen);
+    print_chosen(chosen);
+}
+
+static int pass_new_within_window(const struct settings *settings, char **files)
+{
+    static struct recent recent;
+    recent.window = settings->window;
+    int64_t started = clock_steady();
+    key_feed_start(&feed, &settings->reading, settings->sizing.seed, files);
+    for (uint64_t rows = 0; next_batch(settings, NEVER) == STEP_READY; pass_on_new()) {
+        if (feed.stored && !key_feed_has_times(&feed) && settings->rate == 0)
+            program_misuse("%s has no times for --window to go by: give --time or --rate",
+                           feed.reader.text.input.name);
+        int64_t now = clock_steady() - started;
+        for (size_t record = 0; record < feed.record_count; record++) {
+            int64_t time = settings->rate > 0 ? time_at_rate((double)rows++, settings->rate)
+                           : key_feed_has_times(&feed) ? feed.times[record]
+                                                       : now;
+            for (size_t key = key_feed_first_key(&feed, record); key < feed.key_ends[record]; key++)
+                found[key] = recent_see(&recent, feed.hashes[key], time);
+        }
+    }
+    return EXIT_SUCCESS;
+}
+
+static volatile sig_atomic_t stop_signal;
+
+static void note_signal(int signal_number)
+{
+    stop_signal = signal_number;
+}
+
+/* An endless stream ends with a signal, and what it has seen must not be lost then. */
+static void catch_signals(void)
+{
+    static const int signals[] = {SIGHUP, SIGINT, SIGTERM};
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        if (signal(signals[i], note_signal) == SIG_IGN)
+            signal(signals[i], SIG_IGN);
+}
+
+int action_new(const struct settings *settings, char **operands)
+{
+    const int64_t between_saves = 60 * SECOND;
+    const char *path = operands[0] && strcmp(operands[0], "-") != 0 ? operands[0] : NULL;
+    char **files = operands + (operands[0] != NULL);
+    if (settings->window && path)
+        program_misuse("--window keeps no filter file; to read %s, write: new - %s", path, path);
+    if (settings->window)
+        return pass_new_within_window(settings, files);
+    bool unsaved = path && !store_open_for_change(&bloom, settings, path);
+    if (!path)
+        store_create(&bloom, settings);
+    key_feed_start(&feed, &settings->reading, bloom.parameters.seed, files);
+    bool catching = false; /* not before the first line, which may be waited for without end */
+    int64_t next_save = clock_steady() + between_saves;
+    for (enum step step = STEP_IDLE; step != STEP_END && !stop_signal;) {
+        step = next_batch(settings, path ? clock_steady() + SECOND / 5 : NEVER);
+        if (step == STEP_READY && add_batch()) {
+            if (path && !catching)
+                catch_signals();
+            catching = true;
+            unsaved = true;
+            pass_on_new();
+        }
+        if (path && unsaved && (step == STEP_END || stop_signal || clock_steady() > next_save)) {
+            output_flush(); /* a key is remembered only once its line has been passed on */
+            store_save(&bloom, path);
+            unsaved = false;
+            next_save = clock_steady() + between_saves;
+        }
+    }
+    return stop_signal ? 128 + stop_signal : EXIT_SUCCESS;
+}

@@ -1,0 +1,19 @@
+/* When each key was last seen, for as long as that is within a window. Memory follows the keys in
+ * the window. Set `window` in a zeroed struct to start. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct recent {
+    int64_t window;
+    int64_t previous; /* the time of the last row */
+    struct sighting *slots;
+    size_t slot_count, used;
+};
+
+/* Notes a sighting, and says whether there was another less than a window away from it. */
+bool recent_see(struct recent *recent, uint64_t hash, int64_t time);
+
+void recent_free(struct recent *recent);
