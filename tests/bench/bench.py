@@ -147,6 +147,31 @@ def bloom() -> str:
     ])
 
 
+def distinct_beside_duckdb(path: Path, options: str, key: str, rows: str) -> str:
+    seconds, count = shell(f"cms-distinct {options} '{path}'")
+    query = [DUCKDB, "-csv", "-noheader", "-c"]
+    peer_seconds, peer_count = best_time(
+        [*query, f"SELECT approx_count_distinct({key}) FROM {rows}"], RUNS)
+    exact = int(best_time([*query, f"SELECT count(DISTINCT {key}) FROM {rows}"], 1)[1])
+    return (f"{seconds:.3f} s, {peer_seconds / seconds:.1f}x DuckDB ({peer_seconds:.2f} s); "
+            f"off by {int(count) / exact - 1:.2%}, DuckDB by {int(peer_count) / exact - 1:.2%}")
+
+
+def distinct() -> str:
+    keys, log = workloads.keys(), workloads.json_log()
+    objects = f"read_ndjson('{log}', columns = {{'request': 'STRUCT(remote_ip VARCHAR)'}})"
+    return "\n    ".join([
+        "lines " + distinct_beside_duckdb(keys, "", "key", peers.rows_of(keys, {"key": "VARCHAR"})),
+        "JSON " + distinct_beside_duckdb(log, "--key request.remote_ip", "request.remote_ip",
+                                         objects),
+    ])
+
+
+def sample() -> str:
+    keys = workloads.keys()
+    return beside(f"cms-sample {keys}", f"shuf -n 100 {keys}", "shuf -n")
+
+
 CASES: dict[str, Callable[[], str]] = {
     "bulk": bulk,
     "replay": replay,
@@ -160,6 +185,8 @@ CASES: dict[str, Callable[[], str]] = {
     "access": log_case(workloads.access_log, peers.read_access_log),
     "json": log_case(workloads.json_log, peers.read_json),
     "bloom": bloom,
+    "distinct": distinct,
+    "sample": sample,
     "live": live.measure,
 }
 

@@ -55,3 +55,13 @@ agrees() {
     equals "$(pipeline.sh --format json calm flood | json 'r[-1]["pairs"], *map(" ".join, r[-1]["groups"])')" \
         '45 2 23 45 50 51 66 69 74 89 94'
 }
+
+@test "the tweets give their tags, and the DNS log its queries" {
+    tags='entities.hashtags[].tag'
+    equals "$(cms-sample -n 1000 --each 'data[]' --tags "$tags" --format tsv "$CMS_SAMPLES/tweet-pages.jsonl" | columns 1-3)" \
+        '414,BlackLivesMatter,269 414,PeoplesAssembly,43 414,ToriesOut,41'
+    equals "$(cms-sample --tags "$tags" --top 1 --format tsv "$CMS_SAMPLES/tweets.jsonl" | columns 1-3)" \
+        8,JuntosContraLaCovid19,4
+    equals "$(cms-distinct --key query "$CMS_SAMPLES/zeek-dns.jsonl")" 327
+    equals "$(cms-distinct --key client "$CMS_SAMPLES/apache-combined.log")" 409
+}

@@ -9,7 +9,8 @@
 static struct settings settings = {.sizing.seed = SEED_UNSET};
 
 static const struct option_spec options[] = {
-    KEY_OPTIONS(settings.reading),
+    KEY_OPTION(settings.reading),
+    READING_OPTIONS(settings.reading),
     {"header", NULL, "check, new: also print the input's header", OPTION_FLAG, &settings.header},
     {"capacity", "N", "keys that a new filter takes before it grows (1000000)", OPTION_COUNT,
      &settings.sizing.capacity, 1, 1e12},

@@ -16,6 +16,13 @@ static struct bloom bloom;
 static bool *found; /* for each key of the batch */
 static size_t found_capacity;
 
+static void start_feed(const struct settings *settings, uint64_t seed, char **files)
+{
+    struct reading reading = settings->reading;
+    reading.seed = seed;
+    key_feed_start(&feed, &reading, files);
+}
+
 static enum step next_batch(const struct settings *settings, int64_t deadline)
 {
     static bool header_done;
@@ -80,7 +87,7 @@ int action_add(const struct settings *settings, char **operands)
 {
     bool existed = store_open_for_change(&bloom, settings, operands[0]);
     uint64_t fresh = 0;
-    key_feed_start(&feed, &settings->reading, bloom.parameters.seed, operands + 1);
+    start_feed(settings, bloom.parameters.seed, operands + 1);
     while (next_batch(settings, NEVER) == STEP_READY)
         fresh += add_batch();
     if (fresh || !existed)
@@ -100,7 +107,7 @@ int action_check(const struct settings *settings, char **operands)
     static struct filter_file file;
     uint64_t total = 0;
     program_check(filter_file_open(&file, operands[0]) && filter_file_load_for(&file, NULL, 0));
-    key_feed_start(&feed, &settings->reading, file.bloom.parameters.seed, operands + 1);
+    start_feed(settings, file.bloom.parameters.seed, operands + 1);
     while (next_batch(settings, NEVER) == STEP_READY) {
         bool chosen[KEY_BATCH];
         program_check(filter_file_load_for(&file, feed.hashes, feed.key_count));
@@ -130,7 +137,7 @@ static int pass_new_within_window(const struct settings *settings, char **files)
     static struct recent recent;
     recent.window = settings->window;
     int64_t started = clock_steady();
-    key_feed_start(&feed, &settings->reading, settings->sizing.seed, files);
+    start_feed(settings, settings->sizing.seed, files);
     for (uint64_t rows = 0; next_batch(settings, NEVER) == STEP_READY; pass_on_new()) {
         if (feed.stored && !key_feed_has_times(&feed) && settings->rate == 0)
             program_misuse("%s has no times for --window to go by: give --time or --rate",
@@ -175,7 +182,7 @@ int action_new(const struct settings *settings, char **operands)
     bool unsaved = path && !store_open_for_change(&bloom, settings, path);
     if (!path)
         store_create(&bloom, settings);
-    key_feed_start(&feed, &settings->reading, bloom.parameters.seed, files);
+    start_feed(settings, bloom.parameters.seed, files);
     bool catching = false; /* not before the first line, which may be waited for without end */
     int64_t next_save = clock_steady() + between_saves;
     for (enum step step = STEP_IDLE; step != STEP_END && !stop_signal;) {

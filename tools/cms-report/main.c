@@ -7,7 +7,6 @@
 #include "schedule.h"
 #include "top.h"
 
-#include <inttypes.h>
 #include <unistd.h>
 
 static const struct report_format *const formats[] = {&table_format, &tsv_format,  &csv_format,
@@ -55,10 +54,8 @@ static void warn_of_troubles(const struct report *report, bool at_end)
     }
     if (slide->late > late_named && (at_end || slide->late / 16 >= late_named)) {
         late_named = slide->late;
-        program_warn("%" PRIu64 " row%s came too late for the window: cms-parse --lateness %.10g "
-                     "would have kept %s",
-                     slide->late, slide->late == 1 ? "" : "s", time_in_seconds(slide->lateness),
-                     slide->late == 1 ? "it" : "them");
+        pacer_describe_late(slide, "cms-parse ");
+        program_warn("%s", error_message());
     }
     if (report->line.skipped && !skips_named) {
         skips_named = true;

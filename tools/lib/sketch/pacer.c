@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 
+#include <inttypes.h>
+
 bool pacing_check(const struct pacing *pacing)
 {
     if (pacing->window % pacing->slide == 0)
@@ -97,4 +99,13 @@ bool pacer_run_on(struct pacer *pacer)
     bool closed;
     return !replay || !pacer->started || pacer->open.time % (2 * pacing->slide) != 0 ||
            close_open_slide(pacer, false, &closed);
+}
+
+void pacer_describe_late(const struct slide *slide, const char *program)
+{
+    bool one = slide->late == 1;
+    error_record("%" PRIu64
+                 " row%s came too late for the window: %s--lateness %.10g would have kept %s",
+                 slide->late, one ? "" : "s", program, time_in_seconds(slide->lateness),
+                 one ? "it" : "them");
 }

@@ -50,3 +50,7 @@ bool pacer_finish(struct pacer *pacer);
 /* After the finish of a replay that ended on an odd slide, closes one more unless its window would
  * be empty. Reports usually come every second slide, and the last one then falls in step too. */
 bool pacer_run_on(struct pacer *pacer);
+
+/* Puts in error_message() how many rows were late, and what `program` (a name and a space, or
+ * nothing) must be given to keep them. */
+void pacer_describe_late(const struct slide *slide, const char *program);

@@ -1,6 +1,5 @@
 #include "text/detect.h"
 
-#include "base/number.h"
 #include "text/fields.h"
 #include "text/trial.h"
 
@@ -155,6 +154,12 @@ static bool has_number_or_address(const struct names *names)
     return false;
 }
 
+static bool is_asked_by_name(const struct reading *reading, enum role role)
+{
+    const char *asked = reading->fields[role];
+    return asked && strspn(asked, "0123456789+" FIELD_NONE) < strlen(asked);
+}
+
 /* Whether the line cannot be a row: it names a field that was asked for, or usual ones, or it has
  * only words above a row with numbers. */
 static bool is_certain_header(const struct trial *trial, struct detected candidate,
@@ -178,10 +183,8 @@ static bool is_certain_header(const struct trial *trial, struct detected candida
     for (unsigned role = 0; role < ROLE_COUNT; role++)
         known += layout_has(layout, role);
     layout_resolve(layout, names, reading->fields);
-    for (unsigned role = 0; role < ROLE_COUNT; role++)
-        if (reading->fields[role] && layout_has(layout, role) &&
-            !number_parse_count(slice_of(reading->fields[role]), &(uint64_t){0}))
-            known += 2;
+    for (enum role role = 0; role < ROLE_COUNT; role++)
+        known += 2 * (is_asked_by_name(reading, role) && layout_has(layout, role));
     bool any_text = reading->text_clients || reading->purpose == READ_KEYS;
     bool first_of_table = next == 1 && names->count > 1 && layout->separator != SEPARATOR_BLANKS;
     return aligned && (known > any_text || (any_text && first_of_table && numbers_below));
@@ -200,10 +203,14 @@ static void try_header(struct search *search, struct detected candidate, struct 
     if (declared || (!has_number_or_address(&names) && !lone)) {
         bool certain = declared || (!comment && is_certain_header(trial, candidate, &names));
         search->header_certain |= certain;
-        try_names(trial, candidate, &names,
-                  certain           ? REASON_NAMED
-                  : names.count > 1 ? REASON_NO_FIELD
-                                    : REASON_NONE);
+        /* Any text passes for a key, so there a wrong guess would lose a row unnoticed. */
+        const struct reading *reading = trial->reading;
+        if (certain || reading->purpose == READ_REQUESTS ||
+            is_asked_by_name(reading, ROLE_CLIENT) || is_asked_by_name(reading, ROLE_SERVER))
+            try_names(trial, candidate, &names,
+                      certain           ? REASON_NAMED
+                      : names.count > 1 ? REASON_NO_FIELD
+                                        : REASON_NONE);
     }
     names_free(&names);
 }

@@ -33,6 +33,7 @@ struct search {
     json_visitor *visit;
     void *context;
     bool has_escapes;
+    bool wants_objects;
 };
 
 error_code follow_object(search &search, od::object object, const trail &here);
@@ -79,6 +80,14 @@ inline __attribute__((always_inline)) error_code follow(search &search, od::valu
         goes_on |= here.rest[path] && *here.rest[path];
     od::json_type type;
     SIMDJSON_TRY(value.type().get(type));
+    if (type == od::json_type::object && !goes_on && search.wants_objects) {
+        od::object object;
+        std::string_view text;
+        SIMDJSON_TRY(value.get_object().get(object));
+        SIMDJSON_TRY(object.raw_json().get(text));
+        search.visit(search.context, 0, text.data(), text.rfind('}') + 1);
+        return simdjson::SUCCESS;
+    }
     if (type == od::json_type::object && goes_on) {
         od::object object;
         SIMDJSON_TRY(value.get_object().get(object));
@@ -90,7 +99,7 @@ inline __attribute__((always_inline)) error_code follow(search &search, od::valu
         return follow_array(search, array, here);
     }
     if (type == od::json_type::object || type == od::json_type::array ||
-        type == od::json_type::null)
+        type == od::json_type::null || search.wants_objects)
         return simdjson::SUCCESS;
     return deliver(search, value, type, here);
 }
@@ -247,6 +256,15 @@ const char *json_find(struct json *json, const char *line, size_t size, const ch
     }
     return with_object(json, line, size,
                        [&](od::object object) { return follow_object(search, object, root); });
+}
+
+const char *json_each(struct json *json, const char *line, size_t size, const char *path,
+                      json_visitor *visit, void *context)
+{
+    search search = {json, 1, 1, 0, visit, context, false, true};
+    return with_object(json, line, size, [&](od::object object) {
+        return follow_object(search, object, trail{{path}});
+    });
 }
 
 const char *json_list_paths(struct json *json, const char *line, size_t size, json_visitor *visit,

@@ -26,6 +26,10 @@ void json_destroy(struct json *json);
 const char *json_find(struct json *json, const char *line, size_t size, const char *const *paths,
                       unsigned path_count, json_visitor *visit, void *context);
 
+/* The same for one path that leads to objects, which are given as they stand. */
+const char *json_each(struct json *json, const char *line, size_t size, const char *path,
+                      json_visitor *visit, void *context);
+
 /* Gets the path of each string and number outside arrays, for choosing among them. */
 const char *json_list_paths(struct json *json, const char *line, size_t size, json_visitor *visit,
                             void *context);

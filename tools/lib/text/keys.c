@@ -2,12 +2,11 @@
 
 #include "base/hash.h"
 
-void key_feed_start(struct key_feed *feed, const struct reading *reading, uint64_t seed,
-                    char **paths)
+void key_feed_start(struct key_feed *feed, const struct reading *reading, char **paths)
 {
     static char *standard_input[] = {"-", NULL};
-    *feed = (struct key_feed){*reading, hash_mix_seed(seed), *paths ? paths : standard_input,
-                              .stored = true};
+    *feed = (struct key_feed){*reading, hash_mix_seed(reading->seed),
+                              *paths ? paths : standard_input, .stored = true};
     feed->reading.purpose = READ_KEYS;
     MEMORY_RESERVE(feed->hashes, feed->hash_capacity, KEY_BATCH);
 }

@@ -7,10 +7,9 @@
 enum { KEY_BATCH = 1024 };
 
 /* clang-format off */
-#define KEY_OPTIONS(reading)                                                                       \
+#define KEY_OPTION(reading)                                                                        \
     {"key", "FIELD", "where the key is: a column's number or name, or a JSON path (the line)",     \
-     OPTION_TEXT, &(reading).fields[ROLE_CLIENT]},                                                 \
-    READING_OPTIONS(reading)
+     OPTION_TEXT, &(reading).fields[ROLE_CLIENT]}
 /* clang-format on */
 
 struct key_feed {
@@ -33,8 +32,7 @@ struct key_feed {
 };
 
 /* `paths` ends with a NULL; with none it reads standard input. The feed must not move. */
-void key_feed_start(struct key_feed *feed, const struct reading *reading, uint64_t seed,
-                    char **paths);
+void key_feed_start(struct key_feed *feed, const struct reading *reading, char **paths);
 
 /* At the end, reports any bad lines. */
 enum step key_feed_next(struct key_feed *feed, int64_t deadline);

@@ -229,7 +229,7 @@ static bool find_paths_afresh(struct reader *reader, struct layout *fresh)
 bool reader_reconsider(struct reader *reader)
 {
     struct layout *layout = &reader->detected.layout;
-    if (reader->whole_lines || layout->format->traits & FORMAT_GENERIC)
+    if (reader->reading.purpose == READ_KEYS || layout->format->traits & FORMAT_GENERIC)
         return false;
     struct layout fresh = *layout;
     bool changed = false;

@@ -33,6 +33,14 @@ struct request_settings {
      OPTION_DURATION, &(settings).lateness, 0, 1e10}
 /* clang-format on */
 
+/* When reading keys, a row's server is its group, and its client is a label with its key's hash. */
+static inline uint64_t key_hash_of_label(struct slice label)
+{
+    uint64_t hash;
+    memcpy(&hash, label.data + 1, sizeof hash);
+    return hash;
+}
+
 /* Reads `paths`, up to a NULL, or standard input if there are none. Returns once the first rows
  * have shown what kind of input it is. NULL on failure. */
 struct source *requests_open(const struct request_settings *settings, char **paths);

@@ -121,15 +121,33 @@ static enum outcome find_server(struct row_feed *feed, uint32_t *number)
     return ROW_ADDED;
 }
 
-static enum outcome add_row(struct row_feed *feed)
+static enum outcome add_key_row(struct row_feed *feed)
 {
     struct reader *reader = &feed->reader;
     int64_t time = 0;
+    uint32_t group;
+    if ((feed->timed && !values_time(&reader->values, &time)) ||
+        find_server(feed, &group) != ROW_ADDED)
+        return ROW_BAD;
+    struct slice key = reader_key(reader);
+    char label[1 + sizeof(uint64_t)] = {CLIENT_TEXT};
+    memcpy(label + 1, &(uint64_t){hash_bytes(key, hash_mix_seed(reader->reading.seed))},
+           sizeof(uint64_t));
+    if (key.size)
+        batch_add(&feed->batch, time, group, 0, (struct slice){label, sizeof label});
+    return ROW_ADDED;
+}
+
+static enum outcome add_row(struct row_feed *feed)
+{
+    struct reader *reader = &feed->reader;
+    if (reader->reading.purpose == READ_KEYS)
+        return add_key_row(feed);
+    int64_t time = 0;
     uint32_t server;
-    uint32_t address = 0;
-    struct slice label = {0};
-    if (layout_has(&reader->detected.layout, ROLE_CLIENT) &&
-        !values_client(&reader->values, &address, &label))
+    uint32_t address;
+    struct slice label;
+    if (!values_client(&reader->values, &address, &label))
         return ROW_BAD;
     if (label.size && label.data[0] == CLIENT_TEXT && !utf8_is_valid(label.data, label.size))
         return refuse_encoding(feed);
@@ -164,6 +182,9 @@ static bool describe_rows(struct row_feed *feed, struct row_shape *shape)
 {
     struct reader *reader = &feed->reader;
     const struct layout *layout = &reader->detected.layout;
+    if (!layout->separator || reader->trailer_lines || reader->reading.text_clients ||
+        reader->reading.purpose == READ_KEYS)
+        return false;
     const int *columns = layout->columns;
     unsigned traits = layout->format->traits;
     bool two_fields = layout_has(layout, FIELD_TIME_OF_DAY);
@@ -187,9 +208,7 @@ static bool describe_rows(struct row_feed *feed, struct row_shape *shape)
     for (int field = 0; field < FIELD_COUNT; field++)
         if (columns[field] >= ROW_SHAPE_COLUMNS)
             return false;
-    return layout->separator && !reader->trailer_lines && !reader->reading.text_clients &&
-           reader->reading.purpose == READ_REQUESTS &&
-           (layout->separator != SEPARATOR_BLANKS || layout->column_count < ROW_SHAPE_COLUMNS) &&
+    return (layout->separator != SEPARATOR_BLANKS || layout->column_count < ROW_SHAPE_COLUMNS) &&
            (shape->server >= 0 || shape->only_server != NAMES_ABSENT) &&
            (!two_fields || shape->time_end == shape->time + 1);
 }

@@ -46,7 +46,7 @@ static bool check_name(struct slice name, const char *role)
 bool values_client(struct values *values, uint32_t *address, struct slice *label)
 {
     const struct splitter *splitter = values->splitter;
-    bool as_text = values->reading->text_clients || values->reading->purpose == READ_KEYS;
+    bool as_text = values->reading->text_clients;
     struct slice text = splitter->record.fields[ROLE_CLIENT];
     *label = (struct slice){"", 0};
     *address = 0;
@@ -93,6 +93,10 @@ static bool is_no_server(struct slice name)
 bool values_server(struct values *values, struct slice *name)
 {
     *name = plain_text(values, ROLE_SERVER);
+    if (values->reading->purpose == READ_KEYS) {
+        *name = name->size ? *name : slice_of("-");
+        return check_name(*name, "group");
+    }
     if (!name->size && values->layout->separator)
         return error_set("it has no server");
     if (has_trait(values, FORMAT_BACKEND) && is_usual(values, ROLE_SERVER)) {

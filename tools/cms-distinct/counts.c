@@ -1,0 +1,105 @@
+#include "counts.h"
+
+#include <stdlib.h>
+
+static const struct distinct_rules exact_rules = {DISTINCT_EXACT};
+
+struct pane_counts {
+    int64_t end;
+    struct names groups;
+    struct counters *counters; /* by group */
+    size_t capacity;
+};
+
+static struct counters *counters_of(struct pane_counts *pane, struct slice group)
+{
+    uint32_t known = pane->groups.count;
+    uint32_t number = names_add(&pane->groups, group);
+    MEMORY_RESERVE(pane->counters, pane->capacity, (size_t)known + 1);
+    if (number == known)
+        pane->counters[number] = (struct counters){0};
+    return &pane->counters[number];
+}
+
+static void free_pane(struct pane_counts *pane)
+{
+    for (uint32_t i = 0; i < pane->groups.count; i++) {
+        distinct_free(&pane->counters[i].estimate);
+        distinct_free(&pane->counters[i].exact);
+    }
+    names_free(&pane->groups);
+    memory_free(pane->counters);
+}
+
+static struct pane_counts *pane_ending(struct counts *counts, int64_t end)
+{
+    size_t at = counts->pane_count;
+    while (at && counts->panes[at - 1].end > end)
+        at--;
+    if (at && counts->panes[at - 1].end == end)
+        return &counts->panes[at - 1];
+    MEMORY_RESERVE(counts->panes, counts->pane_capacity, counts->pane_count + 1);
+    struct pane_counts *pane = &counts->panes[at];
+    memmove(pane + 1, pane, (counts->pane_count++ - at) * sizeof *pane);
+    *pane = (struct pane_counts){end};
+    return pane;
+}
+
+void counts_add(struct counts *counts, int64_t pane, struct slice group, const uint64_t *hashes,
+                size_t count)
+{
+    struct counters *counters = counters_of(pane_ending(counts, pane), group);
+    distinct_add(&counters->estimate, &counts->rules, hashes, count);
+    if (counts->exact_too)
+        distinct_add(&counters->exact, &exact_rules, hashes, count);
+}
+
+void counts_expire(struct counts *counts, int64_t pane)
+{
+    size_t gone = 0;
+    while (gone < counts->pane_count && counts->panes[gone].end <= pane)
+        free_pane(&counts->panes[gone++]);
+    counts->pane_count -= gone;
+    if (gone)
+        memmove(counts->panes, counts->panes + gone, counts->pane_count * sizeof *counts->panes);
+}
+
+static struct pane_counts merged_panes(const struct counts *counts)
+{
+    struct pane_counts whole = {0};
+    for (size_t at = 0; at < counts->pane_count; at++) {
+        const struct pane_counts *pane = &counts->panes[at];
+        for (uint32_t i = 0; i < pane->groups.count; i++) {
+            struct counters *sum = counters_of(&whole, names_get(&pane->groups, i));
+            distinct_merge(&sum->estimate, &counts->rules, &pane->counters[i].estimate);
+            distinct_merge(&sum->exact, &exact_rules, &pane->counters[i].exact);
+        }
+    }
+    return whole;
+}
+
+static int largest_first(const void *left, const void *right)
+{
+    const struct group_count *a = left;
+    const struct group_count *b = right;
+    if (a->estimate != b->estimate)
+        return a->estimate > b->estimate ? -1 : 1;
+    return slice_compare(a->name, b->name);
+}
+
+void counts_visit(const struct counts *counts, void (*visit)(const struct group_count *group))
+{
+    struct pane_counts whole = counts->pane_count == 1 ? counts->panes[0] : merged_panes(counts);
+    struct group_count *groups = memory_zeroed(whole.groups.count, sizeof *groups);
+    for (uint32_t i = 0; i < whole.groups.count; i++)
+        groups[i] =
+            (struct group_count){names_get(&whole.groups, i),
+                                 distinct_estimate(&whole.counters[i].estimate, &counts->rules),
+                                 distinct_estimate(&whole.counters[i].exact, &exact_rules)};
+    qsort(groups, whole.groups.count, sizeof *groups, largest_first);
+    for (uint32_t i = 0; i < whole.groups.count; i++)
+        visit(&groups[i]);
+    memory_free(groups);
+    if (counts->pane_count != 1)
+        free_pane(&whole);
+}

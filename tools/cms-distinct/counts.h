@@ -1,0 +1,33 @@
+/* A distinct counter for each group in each pane of the window. With no window there is one pane.
+ */
+#pragma once
+
+#include "base/batch.h"
+#include "sketch/distinct.h"
+
+/* An estimate and, if asked for, the exact count beside it. */
+struct counters {
+    struct distinct estimate, exact;
+};
+
+struct counts {
+    struct distinct_rules rules;
+    bool exact_too;
+    struct pane_counts *panes; /* oldest first */
+    size_t pane_count, pane_capacity;
+};
+
+struct group_count {
+    struct slice name;
+    uint64_t estimate, exact;
+};
+
+/* Adds keys to one group in one pane. */
+void counts_add(struct counts *counts, int64_t pane, struct slice group, const uint64_t *hashes,
+                size_t count);
+
+/* Takes out the panes up to and including `pane`. */
+void counts_expire(struct counts *counts, int64_t pane);
+
+/* Calls `visit` for each group over all panes, the largest first. */
+void counts_visit(const struct counts *counts, void (*visit)(const struct group_count *group));

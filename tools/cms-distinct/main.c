@@ -1,0 +1,191 @@
+/* cms-distinct: estimates the number of distinct keys, in all or over a sliding window. */
+#include "base/clock.h"
+#include "base/output.h"
+#include "base/program.h"
+#include "base/sheet.h"
+#include "counts.h"
+#include "sketch/pacer.h"
+#include "text/keys.h"
+#include "text/requests.h"
+
+#include <limits.h>
+#include <unistd.h>
+
+static struct request_settings settings = {{READ_KEYS, .seed = 1}, .lateness = LATENESS_UNSET};
+static struct pacer pacer;
+static struct counts counts;
+static struct source *source;
+static struct sheet sheet = {.out = &output};
+static double error = 0.005;
+static uint64_t groups = 8, group_size = 16;
+static int method, format;
+
+static const struct option_spec options[] = {
+    KEY_OPTION(settings.reading),
+    {"by", "FIELD", "count each value of this field apart", OPTION_TEXT,
+     &settings.reading.fields[ROLE_SERVER]},
+    {"window", "DURATION", "count over a sliding window, and print a row each slide",
+     OPTION_DURATION, &pacer.pacing.window, 0.001, 1e10},
+    {"slide", "DURATION", "how far the window moves (1)", OPTION_DURATION, &pacer.pacing.slide,
+     0.001, 1e10},
+    {"exact", NULL, "give the true count beside the estimate", OPTION_FLAG, &counts.exact_too},
+    {"method", "ull|fm", "UltraLogLog (the default), or classic Flajolet-Martin", OPTION_CHOICE,
+     &method},
+    {"error", "E", "ull: the relative standard error (0.005)", OPTION_REAL, &error, 0.0001, 0.5},
+    {"groups", "N", "fm: groups to take the median of (8)", OPTION_COUNT, &groups, 1, 1024},
+    {"group-size", "N", "fm: hash functions to average in each (16)", OPTION_COUNT, &group_size, 1,
+     1024},
+    {"seed", "N", "chooses the hash function (1)", OPTION_COUNT, &settings.reading.seed, 0, 2e19},
+    READING_AND_WRITING_OPTIONS(settings.reading, format, "table|" SHEET_STYLES),
+    REQUEST_TIME_OPTIONS(settings),
+    {0},
+};
+
+static const struct command command = {
+    "cms-distinct",
+    "[OPTION...] [FILE...]",
+    "Estimates how many different lines, or values of a field, there are.",
+    "nc localhost 9000 | cms-distinct --key 2 --window 30 --slide 10",
+    options,
+    .most_operands = INT_MAX,
+};
+
+/* What the rows being printed have in common. */
+static struct {
+    bool windowed, grouped, dated, spreadsheet, ending;
+    uint64_t late_named;
+    int64_t origin, date_of_zero;
+    struct slide slide;
+} page;
+
+static void start_page(enum stream_clock clock)
+{
+    page.spreadsheet = page.windowed && counts.exact_too && sheet.style == SHEET_CSV;
+    page.dated = page.spreadsheet || (page.windowed && clock == STREAM_CALENDAR);
+    page.origin = clock == STREAM_ARRIVAL ? 0 : NEVER;
+    page.date_of_zero = clock == STREAM_ARRIVAL ? time_round_down(page.date_of_zero, SECOND) : 0;
+    const char *const names[][2] = {
+        {page.windowed ? "seconds" : NULL, NULL},
+        {page.dated ? "time" : NULL, "Time"},
+        {page.grouped ? "group" : NULL, page.grouped ? "Group" : NULL},
+        {"distinct", "Ground Truth"},
+        {counts.exact_too ? "exact" : NULL, "Estimation"},
+    };
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (names[i][page.spreadsheet])
+            sheet_add_column(&sheet, names[i][page.spreadsheet]);
+    if (sheet.column_count > 1)
+        sheet_header(&sheet);
+}
+
+static void print_row(const struct group_count *group)
+{
+    if (page.windowed && !page.spreadsheet)
+        sheet_seconds(&sheet, page.slide.time - page.origin);
+    if (page.dated)
+        sheet_date(&sheet, page.date_of_zero + page.slide.time);
+    if (page.grouped)
+        sheet_name(&sheet, group->name);
+    sheet_count(&sheet, page.spreadsheet ? group->exact : group->estimate);
+    if (counts.exact_too)
+        sheet_count(&sheet, page.spreadsheet ? group->estimate : group->exact);
+    output_flush_if_large();
+}
+
+static bool print_slide(void *context, const struct slide *slide)
+{
+    (void)context;
+    page.origin = page.origin == NEVER ? slide->time - pacer.pacing.slide : page.origin;
+    if (slide->late > page.late_named && (page.ending || slide->late / 16 >= page.late_named)) {
+        page.late_named = slide->late;
+        pacer_describe_late(slide, "");
+        program_warn("%s", error_message());
+    }
+    page.slide = *slide;
+    counts_visit(&counts, print_row);
+    if (!counts.pane_count && !page.grouped)
+        print_row(&(struct group_count){0});
+    return true;
+}
+
+static bool add_rows(void *context, const struct batch *batch, uint32_t first, uint32_t end,
+                     int64_t pane)
+{
+    static uint64_t hashes[BATCH_ROWS];
+    (void)context;
+    for (uint32_t row = first, start = first; row < end; row++) {
+        hashes[row] = key_hash_of_label(batch_label(batch, row));
+        if (row + 1 < end && (!page.grouped || batch->servers[row + 1] == batch->servers[row]))
+            continue;
+        struct slice group = names_get(batch->server_names, batch->servers[row] & ~BATCH_LABELLED);
+        counts_add(&counts, pane, page.grouped ? group : slice_of(""), hashes + start,
+                   row + 1 - start);
+        start = row + 1;
+    }
+    return true;
+}
+
+static bool expire_panes(void *context, int64_t pane, bool *holds_rows)
+{
+    (void)context;
+    if (page.windowed)
+        counts_expire(&counts, pane);
+    *holds_rows = counts.pane_count > 0;
+    return true;
+}
+
+static void count_rows(char **files)
+{
+    page.date_of_zero = clock_read(CLOCK_REALTIME);
+    source = requests_open(&settings, files);
+    program_check(source);
+    if (page.windowed && source->clock == STREAM_UNTIMED)
+        program_misuse("the input has no times for --window to go by: give --time or --rate");
+    pacer.pacing.clock = page.windowed ? source->clock : STREAM_UNTIMED;
+    pacer.lateness = source->lateness;
+    pacer.client = (struct pacer_client){NULL, add_rows, expire_panes, print_slide};
+    start_page(pacer.pacing.clock);
+    const struct batch *batch;
+    for (enum step step; (step = source->next(source, &batch)) != STEP_END;)
+        program_check(step == STEP_READY && pacer_take(&pacer, batch));
+    page.ending = true;
+    pacer_finish(&pacer);
+}
+
+/* The usual job needs neither times nor groups, and is several times quicker without them. */
+static void count_keys(char **files)
+{
+    static struct key_feed feed;
+    key_feed_start(&feed, &settings.reading, files);
+    for (enum step step; (step = key_feed_next(&feed, NEVER)) != STEP_END;) {
+        program_check(step == STEP_READY);
+        counts_add(&counts, 0, slice_of(""), feed.hashes, feed.key_count);
+    }
+    start_page(STREAM_UNTIMED);
+    print_slide(NULL, &pacer.open);
+}
+
+int main(int argc, char **argv)
+{
+    format = !isatty(STDOUT_FILENO);
+    char **files = options_parse(&command, argc, argv);
+    sheet.style = (enum sheet_style)reading_share_format(&settings.reading, format, SHEET_JSON + 1,
+                                                         !isatty(STDOUT_FILENO));
+    counts.rules =
+        (struct distinct_rules){(enum distinct_method)method, distinct_precision_for(error),
+                                (uint32_t)groups, (uint32_t)group_size};
+    page.windowed = pacer.pacing.window;
+    page.grouped = settings.reading.fields[ROLE_SERVER];
+    if (!page.windowed &&
+        (pacer.pacing.slide || settings.rate > 0 || settings.reading.fields[ROLE_TIME]))
+        program_misuse("--slide, --rate and --time need --window");
+    pacer.pacing.slide = pacer.pacing.slide ? pacer.pacing.slide : SECOND;
+    if (!pacing_check(&pacer.pacing))
+        program_misuse("%s", error_message());
+    if (!page.windowed || settings.rate > 0)
+        settings.reading.fields[ROLE_TIME] = FIELD_NONE;
+    memory_set_budget(0, "leave out --exact, raise --error or --slide, or group --by fewer values");
+
+    (page.windowed || page.grouped ? count_rows : count_keys)(files);
+    return output_close();
+}

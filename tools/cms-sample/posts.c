@@ -1,0 +1,162 @@
+#include "posts.h"
+
+#include "base/clock.h"
+#include "text/reader.h"
+
+struct walk {
+    struct sample *sample;
+    struct post_settings *settings;
+    struct reader reader;
+    struct bad_lines bad_lines;
+    struct buffer tags;
+    uint64_t records;
+    int64_t started, due, previous_time;
+
+    /* For the records inside a page. */
+    struct json *pages;
+    struct layout layout;
+    struct splitter splitter;
+    struct values values;
+    bool failed;
+};
+
+static bool goes_by_arrival(const struct post_settings *settings)
+{
+    return settings->every && settings->rate == 0 &&
+           !strcmp(settings->reading.fields[ROLE_TIME], FIELD_NONE);
+}
+
+/* A gap in the input gives one report, not one for every interval in it. */
+static void reach(struct walk *walk, int64_t time)
+{
+    int64_t every = walk->settings->every;
+    if (walk->due != NEVER && time < walk->due)
+        return;
+    if (walk->due != NEVER)
+        tags_report(&walk->settings->report, walk->sample);
+    /* The row after a wild time brings the schedule back. */
+    walk->due = time_round_down(time, every) + every;
+}
+
+static bool keep_time(struct walk *walk, struct values *values)
+{
+    const struct post_settings *settings = walk->settings;
+    int64_t time = settings->rate > 0 ? time_at_rate((double)walk->records, settings->rate) : 0;
+    if (!settings->every || goes_by_arrival(settings))
+        return true;
+    if (settings->rate == 0 && !values_time(values, &time))
+        return false;
+    if (walk->records && time < walk->previous_time - DAY)
+        walk->due = NEVER;
+    walk->previous_time = time;
+    walk->records++;
+    reach(walk, time);
+    return true;
+}
+
+/* `line` has been split by `values`. */
+static bool take_post(struct walk *walk, struct values *values, struct slice line)
+{
+    struct post_settings *settings = walk->settings;
+    const struct record *record = &values->splitter->record;
+    bool (*add)(struct buffer *, struct slice, bool) =
+        settings->hashtags ? tags_add_hashtags : tags_add;
+    bool from_field = layout_has(values->layout, ROLE_CLIENT);
+    walk->tags.size = 0;
+    if (!keep_time(walk, values) ||
+        !add(&walk->tags,
+             from_field ? layout_text(values->layout, values->splitter, ROLE_CLIENT) : line,
+             settings->fold_case))
+        return false;
+    for (size_t i = 0; record->more_role == ROLE_CLIENT && i < record->more_count; i++)
+        if (!add(&walk->tags, record->more[i], settings->fold_case))
+            return false;
+    if (!walk->tags.size)
+        return true;
+    sample_offer(walk->sample, buffer_slice(&walk->tags));
+    if (settings->every_record)
+        tags_report(&settings->report, walk->sample);
+    return true;
+}
+
+static void take_element(void *context, unsigned path, const char *text, size_t size)
+{
+    struct walk *walk = context;
+    struct slice element = slice_trim((struct slice){text, size});
+    (void)path;
+    if (!walk->settings->tagged)
+        sample_offer(walk->sample, element);
+    else if (!walk->failed &&
+             (layout_split(&walk->layout, &walk->splitter, element) != SPLIT_DONE ||
+              !take_post(walk, &walk->values, element)))
+        walk->failed = !reader_reject(&walk->reader);
+}
+
+static bool take_record(struct walk *walk)
+{
+    struct reader *reader = &walk->reader;
+    if (!walk->pages)
+        return take_post(walk, &reader->values, reader->line) || reader_reject(reader);
+    if (!slice_trim(reader->line).size)
+        return true;
+    const char *fault = json_each(walk->pages, reader->line.data, reader->line.size,
+                                  walk->settings->each, take_element, walk);
+    if (fault && !walk->failed)
+        return error_set("not a JSON object (%s)", fault) || reader_reject(reader);
+    return !walk->failed;
+}
+
+static bool read_file(struct walk *walk)
+{
+    struct reader *reader = &walk->reader;
+    bool by_arrival = goes_by_arrival(walk->settings);
+    if (by_arrival && reader->text.stored)
+        return error_set("%s has no times for --every to go by: give --time or --rate",
+                         reader->text.input.name);
+    for (enum step step = STEP_READY; step != STEP_END;) {
+        if (by_arrival)
+            reach(walk, clock_steady() - walk->started);
+        for (enum reader_step next; (next = reader_next(reader)) != READER_DRAINED;)
+            if (next == READER_FAILED || (next == READER_RECORD && !take_record(walk)))
+                return false;
+        step = reader_fill(reader, by_arrival ? walk->started + walk->due : NEVER);
+        if (step == STEP_FAILED)
+            return false;
+    }
+    return true;
+}
+
+/* The fields are then those of the records inside, and the reader yields whole lines. */
+static bool prepare_for_pages(struct walk *walk, struct reading *reading)
+{
+    walk->layout.format = formats;
+    walk->values = (struct values){&walk->settings->reading, &walk->layout, &walk->splitter,
+                                   .times.format = reading->time_format};
+    layout_resolve(&walk->layout, &(struct names){0}, reading->fields);
+    *reading =
+        (struct reading){READ_KEYS, .fields[ROLE_TIME] = FIELD_NONE, .strict = reading->strict};
+    walk->pages = json_create();
+    return walk->pages || error_set("not enough memory");
+}
+
+bool posts_sample(struct sample *sample, struct post_settings *settings, char **paths)
+{
+    static struct walk walk;
+    struct reading reading = settings->reading;
+    walk = (struct walk){sample, settings, .started = clock_steady(), .due = NEVER};
+    if (settings->each && !prepare_for_pages(&walk, &reading))
+        return false;
+    do {
+        struct input input;
+        if (!input_open(&input, *paths))
+            return false;
+        enum step step = reader_start(&walk.reader, &reading, &input, &walk.bad_lines);
+        if (step == STEP_FAILED || (step == STEP_READY && !read_file(&walk)))
+            return false;
+        reader_close(&walk.reader);
+    } while (*paths && *++paths);
+    bad_lines_report(&walk.bad_lines);
+    if (settings->tagged && !(settings->every_record && sample->seen))
+        tags_report(&settings->report, sample);
+    return true;
+}

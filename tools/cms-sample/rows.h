@@ -1,0 +1,11 @@
+/* Samples lines as they stand, or the rows of a table under its header. */
+#pragma once
+
+#include "sample.h"
+#include "text/reading.h"
+
+enum header_rule { HEADER_IF_CLEAR, HEADER_ALWAYS, HEADER_NEVER };
+
+/* Appends the header, if there is one, to the program's output. */
+bool rows_sample(struct sample *sample, const struct reading *reading, enum header_rule rule,
+                 char **paths);

@@ -1,0 +1,33 @@
+/* The reservoir and what is in it. */
+#pragma once
+
+#include "base/buffer.h"
+#include "sketch/reservoir.h"
+
+struct sampled {
+    uint64_t number; /* in the stream */
+    char *text;
+    size_t size;
+};
+
+struct sample {
+    struct reservoir reservoir;
+    uint64_t seen;
+    struct sampled *items;
+    size_t count, capacity;
+};
+
+/* Passes over up to `available` records that are not wanted, and says how many. */
+static inline uint64_t sample_skip(struct sample *sample, uint64_t available)
+{
+    uint64_t unwanted = sample->reservoir.next - sample->seen;
+    uint64_t skipped = unwanted < available ? unwanted : available;
+    sample->seen += skipped;
+    return skipped;
+}
+
+/* Offers one record, and says whether it was taken. */
+bool sample_offer(struct sample *sample, struct slice text);
+
+/* Appends the records to the program's output in the order in which they came. */
+void sample_print(struct sample *sample);
