@@ -58,3 +58,10 @@ within() {
     within 0.015 "$(seq 5000000 | (ulimit -d 10000; cms-distinct))" 5000000
     equals "$(seq 50000 | sed 's/$/,x/' | (ulimit -d 60000; cms-distinct --by 1 --key 2) | wc -l)" 50001
 }
+
+@test "a large file is read in halves with the result of reading it whole" {
+    seq 900000 | sed 's/.*/{"k":&}/; 800000s/}//' >in
+    run_line 'cms-distinct --key k --exact in'
+    equals "$output" "$(cms-distinct --key k --exact <in)"
+    contains "$output$stderr" $'\t899999cms-distinct: in: line 800000:'
+}

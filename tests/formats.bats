@@ -173,3 +173,11 @@ END
     reads_as 0,site.log,10.0.0.1 <<<'web | 10.0.0.1 - - [01/Jan/1970:00:00:00 +0000] "GET /" 200 1'
     printf '#Fields: date time s-ip query c-ip\n1970-01-01 00:00:00 a "q=1 10.0.0.1\n' | reads_as 0,a,10.0.0.1
 }
+
+@test "dates that are laid out alike are each read for themselves" {
+    for zone in +00:00 +00:00 +01:00; do
+        printf "1970-01-01T01:00:%s$zone,a,1\n" 01.50 02.25 03.2x 61.00 04.5 05
+    done >in
+    equals "$(cms-parse --text in 2>/dev/null | grep -v '^#' | cut -d, -f1 | uniq -c | xargs)" \
+        '1 1.5 1 2.25 1 4.5 1 5 2 3601.5 2 3602.25 2 3604.5 2 3605'
+}

@@ -35,11 +35,11 @@ random.seed(1); lines = sys.stdin.readlines(); random.shuffle(lines); sys.stdout
 }
 
 @test "a file larger than memory allows for is sorted through TMPDIR" {
-    generate 1100 2000 | tac >reversed
-    cms-parse --text reversed | grep -v '^#' | cut -d, -f1 >order
+    generate 1500 2000 | tac >reversed
+    cms-parse --text <reversed | grep -v '^#' | cut -d, -f1 >order
     LC_ALL=C sort -cn order
-    equals "$(wc -l <order)" 2200000
-    fails_with 1 'set TMPDIR' 'TMPDIR=missing cms-parse reversed >/dev/null'
+    equals "$(wc -l <order)" 3000000
+    fails_with 1 'set TMPDIR' 'TMPDIR=missing cms-parse <reversed >/dev/null'
 }
 
 @test "on a pipe, --lateness puts rows in order" {

@@ -64,17 +64,27 @@ void counts_expire(struct counts *counts, int64_t pane)
         memmove(counts->panes, counts->panes + gone, counts->pane_count * sizeof *counts->panes);
 }
 
+static void merge_pane(struct pane_counts *whole, const struct distinct_rules *rules,
+                       const struct pane_counts *pane)
+{
+    for (uint32_t i = 0; i < pane->groups.count; i++) {
+        struct counters *sum = counters_of(whole, names_get(&pane->groups, i));
+        distinct_merge(&sum->estimate, rules, &pane->counters[i].estimate);
+        distinct_merge(&sum->exact, &exact_rules, &pane->counters[i].exact);
+    }
+}
+
+void counts_absorb(struct counts *counts, const struct counts *other)
+{
+    for (size_t at = 0; at < other->pane_count; at++)
+        merge_pane(pane_ending(counts, other->panes[at].end), &counts->rules, &other->panes[at]);
+}
+
 static struct pane_counts merged_panes(const struct counts *counts)
 {
     struct pane_counts whole = {0};
-    for (size_t at = 0; at < counts->pane_count; at++) {
-        const struct pane_counts *pane = &counts->panes[at];
-        for (uint32_t i = 0; i < pane->groups.count; i++) {
-            struct counters *sum = counters_of(&whole, names_get(&pane->groups, i));
-            distinct_merge(&sum->estimate, &counts->rules, &pane->counters[i].estimate);
-            distinct_merge(&sum->exact, &exact_rules, &pane->counters[i].exact);
-        }
-    }
+    for (size_t at = 0; at < counts->pane_count; at++)
+        merge_pane(&whole, &counts->rules, &counts->panes[at]);
     return whole;
 }
 

@@ -26,6 +26,9 @@ struct group_count {
 void counts_add(struct counts *counts, int64_t pane, struct slice group, const uint64_t *hashes,
                 size_t count);
 
+/* Adds all the keys of `other`. */
+void counts_absorb(struct counts *counts, const struct counts *other);
+
 /* Takes out the panes up to and including `pane`. */
 void counts_expire(struct counts *counts, int64_t pane);
 

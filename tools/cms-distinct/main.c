@@ -7,6 +7,7 @@
 #include "sketch/pacer.h"
 #include "text/keys.h"
 #include "text/requests.h"
+#include "whole.h"
 
 #include <limits.h>
 #include <unistd.h>
@@ -155,12 +156,7 @@ static void count_rows(char **files)
 /* The usual job needs neither times nor groups, and is several times quicker without them. */
 static void count_keys(char **files)
 {
-    static struct key_feed feed;
-    key_feed_start(&feed, &settings.reading, files);
-    for (enum step step; (step = key_feed_next(&feed, NEVER)) != STEP_END;) {
-        program_check(step == STEP_READY);
-        counts_add(&counts, 0, slice_of(""), feed.hashes, feed.key_count);
-    }
+    program_check(whole_count(&counts, &settings.reading, files));
     start_page(STREAM_UNTIMED);
     print_slide(NULL, &pacer.open);
 }

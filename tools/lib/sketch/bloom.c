@@ -55,7 +55,7 @@ static struct bloom_layer sized_layer(const struct bloom_parameters *parameters,
     for (double more; hashes < BLOOM_MOST_HASHES && (more = best_load(rate, hashes + 1)) > load;
          hashes++)
         load = more;
-    double blocks = fmin(ceil(capacity / load), (double)(BLOOM_MOST_BITS / BLOOM_BLOCK_BITS));
+    double blocks = fmin(ceil(capacity / load), (double)BLOOM_MOST_BITS / BLOOM_BLOCK_BITS);
     return (struct bloom_layer){(uint64_t)blocks * BLOOM_BLOCK_BITS, .capacity = (uint64_t)capacity,
                                 .hashes = hashes, .level = level};
 }

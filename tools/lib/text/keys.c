@@ -11,6 +11,16 @@ void key_feed_start(struct key_feed *feed, const struct reading *reading, char *
     MEMORY_RESERVE(feed->hashes, feed->hash_capacity, KEY_BATCH);
 }
 
+void key_feed_start_like(struct key_feed *feed, const struct key_feed *model,
+                         const struct input *input)
+{
+    static char *no_paths[] = {NULL};
+    key_feed_start(feed, &model->reading, no_paths);
+    feed->paths = no_paths;
+    feed->bad_lines.deferred = feed->reading_file = true;
+    reader_start_like(&feed->reader, &model->reader, input, &feed->bad_lines);
+}
+
 static void close_file(struct key_feed *feed)
 {
     if (feed->reading_file)

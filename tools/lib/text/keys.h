@@ -34,6 +34,10 @@ struct key_feed {
 /* `paths` ends with a NULL; with none it reads standard input. The feed must not move. */
 void key_feed_start(struct key_feed *feed, const struct reading *reading, char **paths);
 
+/* Starts on `input`, which is in the middle of the file that `model` has started on. */
+void key_feed_start_like(struct key_feed *feed, const struct key_feed *model,
+                         const struct input *input);
+
 /* At the end, reports any bad lines. */
 enum step key_feed_next(struct key_feed *feed, int64_t deadline);
 

@@ -107,6 +107,7 @@ void reader_start_like(struct reader *reader, const struct reader *model, const 
                        struct bad_lines *bad_lines)
 {
     prepare(reader, &model->reading, bad_lines);
+    reader->whole_lines = model->whole_lines;
     text_input_start_inside(&reader->text, input);
     reader->detected = model->detected;
     buffer_add_slice(&reader->header, buffer_slice(&model->header));

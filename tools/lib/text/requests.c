@@ -5,7 +5,7 @@
 #include "base/program.h"
 #include "text/holdback.h"
 #include "text/row_feed.h"
-#include "text/second_half.h"
+#include "text/sort_feed.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -46,9 +46,8 @@ struct requests {
 static enum step feed_next(struct requests *requests, int64_t deadline)
 {
     struct row_feed *feed = &requests->feed;
-    if (!requests->sorter &&
-        (feed->servers.count > MOST_NAMES + 2 * requests->names_kept ||
-         feed->servers.text.size > MOST_NAME_BYTES + 2 * requests->names_kept * NAME_LIMIT)) {
+    if (feed->servers.count > MOST_NAMES + 2 * requests->names_kept ||
+        feed->servers.text.size > MOST_NAME_BYTES + 2 * requests->names_kept * NAME_LIMIT) {
         struct names old = row_feed_rename(feed);
         holdback_rename(&requests->holdback, &old, &feed->servers);
         requests->ordered.naming = feed->batch.naming;
@@ -118,28 +117,10 @@ static enum step next_by_arrival(struct source *source, const struct batch **out
     return step == STEP_IDLE ? STEP_READY : step;
 }
 
-static bool sort_everything(struct requests *requests)
-{
-    struct row_feed *feed = &requests->feed;
-    struct second_half *half = second_half_start(feed);
-    bool succeeded = true;
-    for (enum step step; succeeded && (step = feed_rows(requests, NEVER)) != STEP_END;) {
-        if (step == STEP_IDLE) {
-            succeeded = second_half_join(half, feed, requests->sorter);
-            half = NULL;
-        } else {
-            succeeded = step == STEP_READY && sorter_add(requests->sorter, &feed->batch);
-        }
-    }
-    if (half)
-        second_half_join(half, feed, NULL);
-    return succeeded;
-}
-
 static enum step next_sorted(struct source *source, const struct batch **batch)
 {
     struct requests *requests = (struct requests *)source;
-    if (!requests->ended && !sort_everything(requests))
+    if (!requests->ended && !sort_feed(&requests->feed, requests->sorter))
         return STEP_FAILED;
     requests->ended = true;
     *batch = &requests->ordered;

@@ -107,10 +107,13 @@ static bool ipv4(struct slice text, uint32_t *address)
     return parse_ipv4(text, address);
 }
 
+/* The microseconds in one unit of the last of so many decimals. */
+static const uint64_t unit[] = {0, 100000, 10000, 1000, 100, 10, 1};
+
 /* Up to 11 digits, and up to 6 more after a point. */
 ALWAYS_INLINE bool parse_seconds(struct slice text, int64_t *time)
 {
-    static const uint64_t unit[] = {0, 100000, 10000, 1000, 100, 10, 1};
+
     size_t whole = (size_t)__builtin_ctzll(matches_32(text.data, '.') | UINT64_C(1) << text.size);
     size_t decimals = whole < text.size ? text.size - whole - 1 : 0;
     uint64_t whole_seconds;
@@ -125,6 +128,26 @@ ALWAYS_INLINE bool parse_seconds(struct slice text, int64_t *time)
 static bool seconds(struct slice text, int64_t *time)
 {
     return text.size < 19 && parse_seconds(text, time);
+}
+
+ALWAYS_INLINE bool parse_like_last_date(const struct date_pattern *pattern, struct slice text,
+                                        int64_t *time)
+{
+    if (text.size != pattern->size || !text.size)
+        return false;
+    uint64_t faults = 0;
+    for (size_t at = 0; at < sizeof pattern->text; at += sizeof faults) {
+        uint64_t words[3];
+        memcpy(&words[0], text.data + at, sizeof *words);
+        memcpy(&words[1], pattern->text + at, sizeof *words);
+        memcpy(&words[2], pattern->varies + at, sizeof *words);
+        faults |= (words[0] ^ words[1]) & ~words[2];
+    }
+    const char *point = text.data + pattern->seconds_at + 2;
+    uint64_t whole = digits_before(point, 2, &faults);
+    uint64_t fraction = digits_before(point + 1 + pattern->decimals, pattern->decimals, &faults);
+    *time = pattern->base + (int64_t)(whole * SECOND + fraction * unit[pattern->decimals]);
+    return !faults && whole <= 60;
 }
 
 /* Lines are taken a group at a time and one field after another. Doing a whole line at once makes
@@ -257,7 +280,8 @@ ALWAYS_INLINE size_t take_columns(struct slice *lines, size_t count, const struc
     for (size_t i = 0; shape->time >= 0 && i < count; i++) {
         int64_t *time = &batch->times[row + i];
 
-        if (UNLIKELY(!(!shape->times->format && seconds(times[i], time)) &&
+        if (UNLIKELY(!parse_like_last_date(&shape->times->pattern, times[i], time) &&
+                     !(!shape->times->format && seconds(times[i], time)) &&
                      !timestamp_parse(shape->times, times[i], time)))
             count = i;
     }

@@ -1,36 +1,12 @@
 #include "text/second_half.h"
 
-#include "base/clock.h"
 #include "base/output.h"
 
-#include <pthread.h>
 #include <sched.h>
-#include <stdatomic.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum { LEAST_FILE_SIZE = 4 << 20, SEARCH_SIZE = 1 << 16 };
-
-struct second_half {
-    pthread_t thread;
-    atomic_bool unwanted;
-    bool succeeded;
-    uint64_t start;
-    struct layout layout; /* that was assumed */
-    struct sorter *sorter;
-    struct row_feed feed;
-};
-
-static void *read_half(void *context)
-{
-    struct second_half *half = context;
-    enum step step = STEP_FAILED;
-    while (!half->unwanted && (step = row_feed_next(&half->feed, NEVER)) == STEP_READY)
-        if (!sorter_add(half->sorter, &half->feed.batch))
-            return NULL;
-    half->succeeded = step == STEP_IDLE && sorter_settle(half->sorter);
-    return NULL;
-}
 
 /* The offset of a line's start near the middle, or 0. */
 static uint64_t middle_of(const struct input *input)
@@ -61,72 +37,55 @@ static bool reopen(struct input *again, const struct input *input, uint64_t offs
     return false;
 }
 
-static void free_half(struct second_half *half)
+bool second_half_open(const struct reader *first, struct input *input)
 {
-    if (half->sorter)
-        sorter_destroy(half->sorter);
-    row_feed_close(&half->feed);
-    memory_free(half);
+    uint64_t middle = first->recording.present ? 0 : middle_of(&first->text.input);
+    return middle && reopen(input, &first->text.input, middle);
 }
 
-struct second_half *second_half_start(struct row_feed *feed)
+static void *run_helper(void *context)
 {
-    struct input *input = &feed->reader.text.input;
-    uint64_t middle = feed->reader.recording.present ? 0 : middle_of(input);
-    struct input again;
-    if (!middle || !reopen(&again, input, middle))
-        return NULL;
-    struct second_half *half = memory_zeroed(1, sizeof *half);
-    half->start = middle;
-    half->layout = feed->reader.detected.layout;
-    half->sorter = sorter_create();
-    row_feed_start_like(&half->feed, feed, &again);
+    struct second_half *half = context;
+    do
+        half->outcome = half->work(half->context);
+    while (half->outcome == STEP_READY && !half->unwanted);
+    return NULL;
+}
+
+bool second_half_start(struct second_half *half)
+{
+    uint64_t middle = half->helper->text.input.bytes_read;
+    half->assumed = half->first->detected.layout;
     output_flush();
-    if (pthread_create(&half->thread, NULL, read_half, half) != 0) {
-        free_half(half);
-        return NULL;
-    }
-    input->pause_at = middle;
-    return half;
+    if (pthread_create(&half->thread, NULL, run_helper, half) != 0)
+        return false;
+    half->first->text.input.pause_at = middle;
+    return true;
 }
 
-static bool guess_held(const struct second_half *half, const struct reader *first)
+static bool guess_held(const struct second_half *half)
 {
-    const struct layout *layout = &first->detected.layout;
-    return !first->trailer_lines && !input_unread(&first->text.input).size &&
-           layout->column_count == half->layout.column_count &&
-           memcmp(layout->columns, half->layout.columns, sizeof layout->columns) == 0;
+    const struct layout *layout = &half->first->detected.layout;
+    return !half->first->trailer_lines && !input_unread(&half->first->text.input).size &&
+           layout->column_count == half->assumed.column_count &&
+           memcmp(layout->columns, half->assumed.columns, sizeof layout->columns) == 0;
 }
 
-static bool adopt(struct second_half *half, struct row_feed *feed, struct sorter *sorter)
+bool second_half_join(struct second_half *half, bool wanted)
 {
-    struct reader *reader = &feed->reader;
-    const struct reader *helper = &half->feed.reader;
-    const struct names *names = &half->feed.servers;
-    uint32_t *numbers = memory_zeroed(names->count, sizeof *numbers);
-    for (uint32_t i = 0; i < names->count; i++)
-        numbers[i] = names_add(&feed->servers, names_get(names, i));
-    struct sorter *later = half->sorter;
-    half->sorter = NULL;
-
-    bad_lines_absorb(&feed->bad_lines, &half->feed.bad_lines, reader->text.input.name,
-                     reader->text.lines_before);
-    feed->good_rows += half->feed.good_rows;
-    feed->serverless_rows += half->feed.serverless_rows;
-    reader->text.lines_before += helper->text.lines_before;
-    reader->detected.layout = helper->detected.layout;
-    reader->trailer_lines = helper->trailer_lines;
+    struct reader *first = half->first;
+    const struct reader *helper = half->helper;
     const struct input *input = &helper->text.input;
-    return sorter_absorb(sorter, later, numbers) &&
-           input_seek(&reader->text.input, input->bytes_read - input_unread(input).size);
-}
-
-bool second_half_join(struct second_half *half, struct row_feed *feed, struct sorter *sorter)
-{
-    half->unwanted = !sorter || !guess_held(half, &feed->reader);
+    half->unwanted = !wanted || !guess_held(half);
     pthread_join(half->thread, NULL);
-    feed->reader.text.input.pause_at = 0;
-    bool succeeded = half->unwanted || !half->succeeded || adopt(half, feed, sorter);
-    free_half(half);
-    return succeeded;
+    first->text.input.pause_at = 0;
+    if (half->unwanted || half->outcome != STEP_IDLE ||
+        !input_seek(&first->text.input, input->bytes_read - input_unread(input).size))
+        return false;
+    bad_lines_absorb(first->bad_lines, helper->bad_lines, first->text.input.name,
+                     first->text.lines_before);
+    first->text.lines_before += helper->text.lines_before;
+    first->detected.layout = helper->detected.layout;
+    first->trailer_lines = helper->trailer_lines;
+    return true;
 }

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { MOST_IN_MEMORY = 8 << 20 };
+enum { MOST_IN_MEMORY = 24 << 20, SMALL_PAGES = 1 << 20 };
 
 static const char *directory(void)
 {
@@ -22,38 +22,45 @@ static bool failed(void)
                      directory(), strerror(errno));
 }
 
+static void free_memory(struct spool *spool)
+{
+    memory_free_pages(spool->memory, MOST_IN_MEMORY);
+    spool->memory = NULL;
+}
+
 static bool move_to_file(struct spool *spool)
 {
     struct buffer path = {0};
     buffer_printf(&path, "%s/cms-sort-XXXXXX", directory());
     spool->descriptor = mkostemp(path.data, O_CLOEXEC);
-    bool moved = spool->descriptor > 0 && unlink(path.data) == 0 &&
-                 write_fully(spool->descriptor, spool->recent.data, spool->recent.size);
-    if (!moved)
-        failed();
-    spool->file_size = spool->recent.size;
+    bool moved = (spool->descriptor > 0 && unlink(path.data) == 0 &&
+                  write_fully(spool->descriptor, spool->memory, spool->size)) ||
+                 failed();
     buffer_free(&path);
-    buffer_free(&spool->recent);
+    free_memory(spool);
     return moved;
 }
 
 bool spool_write(struct spool *spool, const void *bytes, size_t size)
 {
-    if (!spool->descriptor && spool->recent.size + size <= MOST_IN_MEMORY) {
-        buffer_add(&spool->recent, bytes, size);
-        return true;
-    }
-    if (!spool->descriptor && !move_to_file(spool))
+    if (!spool->descriptor && spool->size + size > MOST_IN_MEMORY && !move_to_file(spool))
         return false;
-    spool->file_size += size;
-    return write_fully(spool->descriptor, bytes, size) || failed();
+    spool->size += size;
+    if (spool->descriptor)
+        return write_fully(spool->descriptor, bytes, size) || failed();
+    if (!spool->memory) {
+        spool->memory = memory_pages(MOST_IN_MEMORY);
+        memory_prefer_huge(spool->memory + SMALL_PAGES, MOST_IN_MEMORY - SMALL_PAGES);
+    }
+    memcpy(spool->memory + spool->size - size, bytes, size);
+    return true;
 }
 
 bool spool_read(const struct spool *spool, uint64_t offset, void *bytes, size_t size)
 {
     if (spool->descriptor)
         return pread(spool->descriptor, bytes, size, (off_t)offset) == (ssize_t)size || failed();
-    memcpy(bytes, spool->recent.data + offset, size);
+    memcpy(bytes, spool->memory + offset, size);
     return true;
 }
 
@@ -61,5 +68,5 @@ void spool_free(struct spool *spool)
 {
     if (spool->descriptor > 0)
         close(spool->descriptor);
-    buffer_free(&spool->recent);
+    free_memory(spool);
 }

@@ -5,14 +5,14 @@
 #include "base/buffer.h"
 
 struct spool {
-    struct buffer recent; /* what follows the file's contents */
-    uint64_t file_size;
+    char *memory; /* until there is a file */
+    uint64_t size;
     int descriptor; /* 0 until there is a file */
 };
 
 static inline uint64_t spool_size(const struct spool *spool)
 {
-    return spool->file_size + spool->recent.size;
+    return spool->size;
 }
 
 /* Appends one piece. */

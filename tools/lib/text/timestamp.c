@@ -108,20 +108,39 @@ static bool parse_zone(struct slice text, int64_t *offset)
     return hours < 24 && minutes < 60 && (!text.size || slice_is(text, " UTC"));
 }
 
+static void remember_pattern(struct timestamp_reader *reader, struct slice text, size_t decimals,
+                             int64_t base)
+{
+    struct date_pattern *pattern = &reader->pattern;
+    if (text.size > sizeof pattern->text || decimals > 6)
+        return;
+    *pattern = (struct date_pattern){.size = text.size, reader->minute_size + 1, decimals, base};
+    memcpy(pattern->text, text.data, text.size);
+    memset(pattern->varies + text.size, 255, sizeof pattern->varies - text.size);
+    memset(pattern->varies + pattern->seconds_at, 255, 2);
+    memset(pattern->varies + pattern->seconds_at + 3, 255, decimals);
+}
+
 static bool parse_calendar(struct timestamp_reader *reader, struct slice text, int64_t *time)
 {
+    const struct slice whole = text;
     int seconds = 0;
     int64_t fraction = 0;
     int64_t offset;
     if (!take_minute(reader, &text))
         return false;
-    if (take_byte(&text, ':') && (!take_number(&text, 2, 2, &seconds) || seconds > 60))
+    bool has_seconds = take_byte(&text, ':');
+    if (has_seconds && (!take_number(&text, 2, 2, &seconds) || seconds > 60))
         return false;
+    size_t before_fraction = text.size;
     if ((take_byte(&text, '.') || take_byte(&text, ',')) && !take_fraction(&text, &fraction))
         return false;
     if (!parse_zone(text, &offset))
         return false;
     *time = reader->minute + seconds * SECOND + fraction - offset;
+    if (has_seconds)
+        remember_pattern(reader, whole, before_fraction - text.size - (before_fraction > text.size),
+                         reader->minute - offset);
     return true;
 }
 

@@ -16,6 +16,15 @@ struct timestamp_reader {
     char minute_text[24];
     size_t minute_size;
     int64_t minute;
+
+    /* The last date that had seconds, and how it was laid out. One that differs from it only in the
+     * digits of its seconds needs no parsing. */
+    struct date_pattern {
+        char text[40];
+        unsigned char varies[40]; /* 255 at those digits, and past the end */
+        size_t size, seconds_at, decimals;
+        int64_t base; /* the time at 0 seconds */
+    } pattern;
 };
 
 /* Reads a number of seconds, milli-, micro- or nanoseconds; ISO 8601, also with a space or with

@@ -1,0 +1,54 @@
+#include "whole.h"
+
+#include "base/clock.h"
+#include "text/keys.h"
+#include "text/second_half.h"
+
+struct job {
+    struct key_feed feed;
+    struct counts *counts;
+};
+
+static enum step count_batch(void *context)
+{
+    struct job *job = context;
+    enum step step = key_feed_next(&job->feed, NEVER);
+    if (step == STEP_READY)
+        counts_add(job->counts, 0, slice_of(""), job->feed.hashes, job->feed.key_count);
+    return step;
+}
+
+static enum step count_batches(struct job *job, enum step step)
+{
+    while (step == STEP_READY)
+        step = count_batch(job);
+    return step;
+}
+
+static enum step count_in_halves(struct job *job, const struct input *input)
+{
+    static struct job later;
+    static struct counts later_counts;
+    later_counts = (struct counts){job->counts->rules, job->counts->exact_too};
+    later.counts = &later_counts;
+    key_feed_start_like(&later.feed, &job->feed, input);
+    struct second_half half = {&job->feed.reader, &later.feed.reader, count_batch, &later};
+    if (!second_half_start(&half))
+        return STEP_READY;
+    bool paused = count_batches(job, STEP_READY) == STEP_IDLE;
+    if (second_half_join(&half, paused))
+        counts_absorb(job->counts, &later_counts);
+    return paused ? STEP_READY : STEP_FAILED;
+}
+
+bool whole_count(struct counts *counts, const struct reading *reading, char **paths)
+{
+    static struct job job;
+    struct input input;
+    job.counts = counts;
+    key_feed_start(&job.feed, reading, paths);
+    enum step step = count_batch(&job);
+    if (step == STEP_READY && second_half_open(&job.feed.reader, &input))
+        step = count_in_halves(&job, &input);
+    return count_batches(&job, step) == STEP_END;
+}

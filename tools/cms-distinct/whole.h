@@ -1,0 +1,7 @@
+/* Counts the keys of the whole input as one group, reading a large first file on two threads. */
+#pragma once
+
+#include "counts.h"
+#include "text/reading.h"
+
+bool whole_count(struct counts *counts, const struct reading *reading, char **paths);
