@@ -29,7 +29,7 @@ localhost:9000, and runs cms-gen if nothing is there.
 
 Passed on to their stages:
   cms-parse    --server --client --time --time-format --text-clients --lateness --strict
-  cms-sketch   --slide --epsilon --delta --seed --shm --max-servers --heavy --memory
+  cms-sketch   --slide --epsilon --delta --seed --shm --max-servers --heavy --memory --state
   cms-pairs    --estimator
   cms-report   --output --changes --top
 
@@ -51,7 +51,7 @@ take_option() {
     --list) pair_options+=("$option=$value") has_list=1 ;;
     --estimator) estimator_options+=("$option=$value") ;;
     --window | --slide | --max-servers | --heavy | --memory) window_options+=("$option=$value") ;;
-    --epsilon | --delta | --seed | --shm) sketch_options+=("$option=$value") ;;
+    --epsilon | --delta | --seed | --shm | --state) sketch_options+=("$option=$value") ;;
     --rate | --server | --client | --time | --time-format | --lateness)
         parse_options+=("$option=$value") ;;
     --input-format) parse_options+=("--format=$value") ;;

@@ -91,3 +91,17 @@ serve() {
     PORT=$(sed 's/.*://' server.log)
     export PORT
 }
+
+# merged_in_parts COUNT TRACE: the trace, split at random, exported and merged.
+merged_in_parts() {
+    rm -f part-*
+    awk -v parts="$1" 'BEGIN { srand(1) } /^#/ { next } { print >("part-" int(rand() * parts)) }' "$2"
+    for part in part-*; do cms-sketch --export "$part" >"$part.cms"; done
+    cms-merge part-*.cms
+}
+
+# same_reports EXPECTED: those on stdin have its updates, seconds and at_most, and pairs within 1.
+same_reports() {
+    paste <(cut -f1-4 "$1") - | awk -F'\t' '$1 != $5 || ($2 - $6) ^ 2 > 1 || $3 != $7 || $4 != $8 { print; bad = 1 }
+        END { exit bad || NR < 3 }'
+}

@@ -65,3 +65,14 @@ agrees() {
     equals "$(cms-distinct --key query "$CMS_SAMPLES/zeek-dns.jsonl")" 327
     equals "$(cms-distinct --key client "$CMS_SAMPLES/apache-combined.log")" 409
 }
+
+@test "split into parts, exported and merged, the traces give the reports of the whole" {
+    cms-parse --text --rate 2000 "$CMS_SAMPLES/generator.csv" >generator
+    cms-parse --text "$CMS_SAMPLES/zeek-ssl.log" >zeek
+    for trace in generator zeek; do
+        pipeline.sh $trace >whole
+        for parts in 2 7; do
+            merged_in_parts $parts $trace | cms-sketch | cms-pairs --tau 3000 | cms-report | same_reports whole
+        done
+    done
+}

@@ -4,13 +4,6 @@
 
 static const struct distinct_rules exact_rules = {DISTINCT_EXACT};
 
-struct pane_counts {
-    int64_t end;
-    struct names groups;
-    struct counters *counters; /* by group */
-    size_t capacity;
-};
-
 static struct counters *counters_of(struct pane_counts *pane, struct slice group)
 {
     uint32_t known = pane->groups.count;
@@ -72,6 +65,11 @@ static void merge_pane(struct pane_counts *whole, const struct distinct_rules *r
         distinct_merge(&sum->estimate, rules, &pane->counters[i].estimate);
         distinct_merge(&sum->exact, &exact_rules, &pane->counters[i].exact);
     }
+}
+
+void counts_merge(struct counts *counts, struct slice group, const struct distinct *counter)
+{
+    distinct_merge(&counters_of(pane_ending(counts, 0), group)->estimate, &counts->rules, counter);
 }
 
 void counts_absorb(struct counts *counts, const struct counts *other)

@@ -10,6 +10,13 @@ struct counters {
     struct distinct estimate, exact;
 };
 
+struct pane_counts {
+    int64_t end;
+    struct names groups;
+    struct counters *counters; /* by group */
+    size_t capacity;
+};
+
 struct counts {
     struct distinct_rules rules;
     bool exact_too;
@@ -25,6 +32,9 @@ struct group_count {
 /* Adds keys to one group in one pane. */
 void counts_add(struct counts *counts, int64_t pane, struct slice group, const uint64_t *hashes,
                 size_t count);
+
+/* Adds the keys of one counter to a group, when there is no window. */
+void counts_merge(struct counts *counts, struct slice group, const struct distinct *counter);
 
 /* Adds all the keys of `other`. */
 void counts_absorb(struct counts *counts, const struct counts *other);

@@ -3,7 +3,7 @@
 #include "base/output.h"
 #include "base/program.h"
 #include "base/sheet.h"
-#include "counts.h"
+#include "saved.h"
 #include "sketch/pacer.h"
 #include "text/keys.h"
 #include "text/requests.h"
@@ -20,6 +20,8 @@ static struct sheet sheet = {.out = &output};
 static double error = 0.005;
 static uint64_t groups = 8, group_size = 16;
 static int method, format;
+static const char *save_path;
+static bool merging;
 
 static const struct option_spec options[] = {
     KEY_OPTION(settings.reading),
@@ -37,6 +39,9 @@ static const struct option_spec options[] = {
     {"group-size", "N", "fm: hash functions to average in each (16)", OPTION_COUNT, &group_size, 1,
      1024},
     {"seed", "N", "chooses the hash function (1)", OPTION_COUNT, &settings.reading.seed, 0, 2e19},
+    {"save", "FILE", "also keep the sketches in this file", OPTION_TEXT, &save_path},
+    {"merge", NULL, "the inputs are saved sketches: count them all together", OPTION_FLAG,
+     &merging},
     READING_AND_WRITING_OPTIONS(settings.reading, format, "table|" SHEET_STYLES),
     REQUEST_TIME_OPTIONS(settings),
     {0},
@@ -156,7 +161,11 @@ static void count_rows(char **files)
 /* The usual job needs neither times nor groups, and is several times quicker without them. */
 static void count_keys(char **files)
 {
-    program_check(whole_count(&counts, &settings.reading, files));
+    struct saved_facts facts = {settings.reading.seed};
+    program_check(merging ? saved_merge(files, &counts, &facts)
+                          : whole_count(&counts, &settings.reading, files));
+    settings.reading.seed = facts.seed;
+    page.grouped = facts.grouped;
     start_page(STREAM_UNTIMED);
     print_slide(NULL, &pacer.open);
 }
@@ -175,6 +184,9 @@ int main(int argc, char **argv)
     if (!page.windowed &&
         (pacer.pacing.slide || settings.rate > 0 || settings.reading.fields[ROLE_TIME]))
         program_misuse("--slide, --rate and --time need --window");
+    if ((page.windowed && (save_path || merging)) ||
+        (merging && (counts.exact_too || page.grouped)))
+        program_misuse("--save and --merge take no --window, and --merge no --exact or --by");
     pacer.pacing.slide = pacer.pacing.slide ? pacer.pacing.slide : SECOND;
     if (!pacing_check(&pacer.pacing))
         program_misuse("%s", error_message());
@@ -183,5 +195,8 @@ int main(int argc, char **argv)
     memory_set_budget(0, "leave out --exact, raise --error or --slide, or group --by fewer values");
 
     (page.windowed || page.grouped ? count_rows : count_keys)(files);
+    if (save_path)
+        program_check(saved_write(save_path, &counts,
+                                  (struct saved_facts){settings.reading.seed, page.grouped}));
     return output_close();
 }

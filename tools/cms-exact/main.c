@@ -4,6 +4,7 @@
 #include "base/program.h"
 #include "sketch/sketcher.h"
 #include "text/requests.h"
+#include "wire/imports.h"
 #include "wire/records.h"
 #include "wire/results.h"
 
@@ -41,8 +42,11 @@ static bool count_pairs(void *context, const struct slide *slide, struct window 
     if (changed)
         results_set_findings(&writer, pairs_find(counter->finder, window_snapshot(window)));
     counter->version = window_version(window);
-    results_write_slide(&output, &writer,
-                        &(struct slide_line){.slide = *slide, .after_end = counter->ended});
+    results_write_slide(
+        &output, &writer,
+        &(struct slide_line){.slide = *slide,
+                             .missing = slice_of(source->missing ? source->missing : ""),
+                             .after_end = counter->ended});
     if (final)
         lines_write_end(&output);
     counter->ended |= final;
@@ -55,14 +59,15 @@ static bool count_pairs(void *context, const struct slide *slide, struct window 
 int main(int argc, char **argv)
 {
     char **files = options_parse(&command, argc, argv);
-    if (!pacing_check(&settings.pacing) || !pair_query_check(&writer.query))
+    if (!pair_query_check(&writer.query))
         program_misuse("%s", error_message());
     memory_set_budget(settings.memory, "shorten --window, use cms-sketch and cms-pairs, or raise "
                                        "--memory if the machine has more");
 
-    source = requests_open_records(files[0], records_are_binary, records_open);
+    source = requests_open_records(files[0], records_are_binary, imports_open_either);
     program_check(source);
-    settings.pacing.clock = source->clock;
+    if (!imports_settle_pacing(source, &settings.pacing))
+        program_misuse("%s", error_message());
     results_write_header(&output, &writer, &settings.pacing);
     struct counter counter = {pairs_create(&writer.query), .version = UINT64_MAX};
     program_check(

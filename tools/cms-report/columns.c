@@ -1,6 +1,7 @@
 #include "columns.h"
 
 #include "base/clock.h"
+#include "base/escape.h"
 
 const struct column_spec column_specs[COLUMN_COUNT] = {
     {"updates", 11},
@@ -12,6 +13,7 @@ const struct column_spec column_specs[COLUMN_COUNT] = {
     {"epsilon_needed", 14},
     {"late", 5},
     {"skipped", 7},
+    {"missing", 7},
     {"time", 20},
     {"p50", 7},
     {"p90", 7},
@@ -21,9 +23,22 @@ const struct column_spec column_specs[COLUMN_COUNT] = {
 
 bool column_is_shown(const struct report *report, enum column column)
 {
+    if (column == COLUMN_MISSING)
+        return report->pacing->merged;
     if (column == COLUMN_TIME)
         return report->pacing->clock == STREAM_CALENDAR;
     return column < COLUMN_P50 || report->query->list;
+}
+
+/* Escaped afresh, since the line may come from anywhere. */
+static void add_names(struct buffer *out, struct slice words)
+{
+    char *plain = memory_resize(NULL, words.size, 1);
+    while (words.size) {
+        escape_word(out, escape_undo_word(slice_cut(&words, ','), plain));
+        buffer_add_string(out, words.size ? " " : "");
+    }
+    memory_free(plain);
 }
 
 bool column_write(struct buffer *out, const struct report *report, enum column column)
@@ -31,7 +46,8 @@ bool column_write(struct buffer *out, const struct report *report, enum column c
     const struct findings *findings = report->findings;
     bool counted = pair_query_has_threshold(report->query);
     if ((!counted && (column == COLUMN_PAIRS || column == COLUMN_AT_MOST)) ||
-        (column == COLUMN_EPSILON_NEEDED && findings->epsilon_needed == 0))
+        (column == COLUMN_EPSILON_NEEDED && findings->epsilon_needed == 0) ||
+        (column == COLUMN_MISSING && !report->line.missing.size))
         return false;
     switch (column) {
     case COLUMN_UPDATES: buffer_add_count(out, report->line.slide.updates); break;
@@ -43,6 +59,7 @@ bool column_write(struct buffer *out, const struct report *report, enum column c
     case COLUMN_EPSILON_NEEDED: buffer_printf(out, "%.1g", findings->epsilon_needed); break;
     case COLUMN_LATE: buffer_add_count(out, report->line.slide.late); break;
     case COLUMN_SKIPPED: buffer_add_count(out, report->line.skipped); break;
+    case COLUMN_MISSING: add_names(out, report->line.missing); break;
     case COLUMN_TIME: buffer_add_date(out, report->line.slide.time); break;
     default: buffer_add_count(out, findings->quantiles[column - COLUMN_P50]);
     }

@@ -69,15 +69,20 @@ static void add_changes(struct buffer *out, const struct report *report)
 
 static void write_object(struct buffer *out, const struct report *report)
 {
+    static struct buffer cell;
     for (enum column column = 0; column < COLUMN_COUNT; column++) {
         if (!column_is_shown(report, column))
             continue;
-        const char *quote = column == COLUMN_TIME ? "\"" : "";
         buffer_add_string(out, column ? ",\"" : "{\"");
         buffer_add_string(out, column_specs[column].name);
         buffer_add_string(out, "\":");
-        buffer_add_string(out, quote);
-        buffer_add_string(out, column_write(out, report, column) ? quote : "null");
+        cell.size = 0;
+        if (!column_write(&cell, report, column))
+            buffer_add_string(out, "null");
+        else if (column == COLUMN_TIME || column == COLUMN_MISSING)
+            escape_json(out, buffer_slice(&cell));
+        else
+            buffer_add_slice(out, buffer_slice(&cell));
     }
     add_top(out, report->findings);
     add_groups(out, report->findings);

@@ -86,6 +86,13 @@ static void write_metrics(struct buffer *out, const struct report *report)
         else
             out->size = start;
     }
+    if (report->pacing->merged)
+        describe(out, "cms_input_missing", "gauge", "Set for each merged input that is silent.");
+    for (struct slice names = report->line.missing; names.size;) {
+        buffer_add_string(out, "cms_input_missing{input=");
+        quoted_add(out, slice_cut(&names, ','), false);
+        buffer_add_string(out, "} 1\n");
+    }
     if (pair_query_has_threshold(report->query))
         write_groups(out, report->findings->groups, report->findings->group_count);
     if (report->query->list)

@@ -13,7 +13,7 @@ struct schedule {
     int64_t origin, due;
     struct slide_line line, held; /* the latest, and the last before the end */
     struct slice fields;
-    struct buffer held_fields;
+    struct buffer held_fields, held_missing;
     bool line_waits, held_is_unreported;
 };
 

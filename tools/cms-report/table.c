@@ -8,7 +8,8 @@ enum { MOST_NAMES = 12 };
 /* These are nearly always empty, so they appear as remarks and only when they are not. */
 static bool is_remark(enum column column)
 {
-    return column == COLUMN_EPSILON_NEEDED || column == COLUMN_LATE || column == COLUMN_SKIPPED;
+    return column == COLUMN_EPSILON_NEEDED || column == COLUMN_LATE || column == COLUMN_SKIPPED ||
+           column == COLUMN_MISSING;
 }
 
 static bool has_column(const struct report *report, enum column column)
@@ -43,6 +44,10 @@ static void write_figures(struct buffer *out, const struct report *report)
         lines_add_count(out, "  late rows: ", report->line.slide.late);
     if (report->line.skipped)
         lines_add_count(out, "  skipped slides: ", report->line.skipped);
+    if (report->line.missing.size) {
+        buffer_add_string(out, "  missing: ");
+        column_write(out, report, COLUMN_MISSING);
+    }
     buffer_add_byte(out, '\n');
 }
 

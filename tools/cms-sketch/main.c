@@ -1,34 +1,43 @@
 /* cms-sketch: keeps a count-min sketch for each server over a sliding window, and publishes them in
  * shared memory after every slide. */
+#include "announcer.h"
 #include "base/clock.h"
-#include "base/escape.h"
 #include "base/output.h"
 #include "base/program.h"
-#include "publisher.h"
-#include "sketch/sketcher.h"
+#include "journal.h"
 #include "text/requests.h"
-#include "wire/lines.h"
+#include "wall_clock.h"
+#include "wire/exporter.h"
+#include "wire/imports.h"
 #include "wire/records.h"
+#include "wire/segment.h"
+
+#define SEED_UNSET UINT64_MAX
 
 static struct sketcher_settings settings = SKETCHER_DEFAULTS;
-static double epsilon = 0.001;
-static double delta = 0.01;
-static uint64_t seed = 1;
-static uint64_t readers = 1;
-static const char *segment_name;
-
+static struct announcing announcing = {.readers = 1};
+static double epsilon, delta;
+static uint64_t seed = SEED_UNSET;
+static bool exporting;
+static const char *site_name = "", *state_path;
 static struct source *source;
 
 static const struct option_spec options[] = {
     SKETCHER_OPTIONS(settings),
-    {"epsilon", "E", "error bound: a sketch has e/E columns (0.001)", OPTION_REAL, &epsilon, 1e-6,
-     0.99},
+    {"epsilon", "E", "error bound: a sketch has e/E columns (0.001)", OPTION_REAL, &epsilon,
+     SHAPE_LEAST_EPSILON, 0.99},
     {"delta", "D", "chance of passing the bound: it has ln(1/D) rows (0.01)", OPTION_REAL, &delta,
-     1e-12, 0.99},
-    {"seed", "N", "chooses the hash functions (1)", OPTION_COUNT, &seed, 0, 2e19},
-    {"shm", "NAME", "name of the shared-memory segment (a new one)", OPTION_TEXT, &segment_name},
+     SHAPE_LEAST_DELTA, 0.99},
+    {"seed", "N", "chooses the hash functions (1)", OPTION_COUNT, &seed, 0, 1e19},
+    {"shm", "NAME", "name of the shared-memory segment (a new one)", OPTION_TEXT,
+     &announcing.segment_name},
     {"readers", "N", "how many pair counters to wait for, as behind tee (1)", OPTION_COUNT,
-     &readers, 0, SEGMENT_SEATS},
+     &announcing.readers, 0, SEGMENT_SEATS},
+    {"export", NULL, "instead, write each slide's sketches to standard output", OPTION_FLAG,
+     &exporting},
+    {"name", "NAME", "what cms-merge calls the export if it goes missing", OPTION_TEXT, &site_name},
+    {"state", "FILE", "keep the window in this file, and pick it up from there", OPTION_TEXT,
+     &state_path},
     {0},
 };
 
@@ -41,95 +50,64 @@ static const struct command command = {
     .most_operands = 1,
 };
 
-struct announcer {
-    struct publisher publisher;
-    bool live;
-    int64_t started;
-    uint64_t version; /* of the window, when it was last published */
-    size_t bytes_unannounced;
-    struct slide_line line;
-};
-
-static void write_line(struct announcer *announcer, const struct slide *slide)
+/* What the options leave open is as in the export being read, if there is one. */
+static struct export_header settle_parameters(void)
 {
-    /* A reader should start on a large snapshot at once, but small ones are better in bulk. */
-    enum { WORTH_A_WAKE = 1 << 16 };
-    const struct place *place = &announcer->publisher.latest;
-    announcer->line.slide = *slide;
-    lines_begin_slide(&output, &announcer->line);
-    lines_add_count(&output, " snapshot=", place->number);
-    lines_add_count(&output, " offset=", place->offset);
-    lines_add_count(&output, " size=", place->size);
-    buffer_add_byte(&output, '\n');
-    if (announcer->live || announcer->bytes_unannounced >= WORTH_A_WAKE) {
-        announcer->bytes_unannounced = 0;
-        output_flush();
-    }
-    output_flush_if_large();
+    const struct export_header *given = imports_header(source);
+    struct shape usual = given ? given->shape : shape_for(0.001, 0.01, 1, 0);
+    if (!imports_settle_pacing(source, &settings.pacing))
+        program_misuse("%s", error_message());
+    struct export_header header = {
+        shape_for(epsilon > 0 ? epsilon : usual.epsilon, delta > 0 ? delta : usual.delta,
+                  seed != SEED_UNSET ? seed : usual.seed, (uint32_t)settings.heavy_clients),
+        given ? given->slide : settings.pacing.slide, source->clock, source->text_clients,
+        given ? given->live : source->live};
+    if (given && !export_match(given, &header))
+        program_misuse("the export does not match the options given: %s", error_message());
+    if (!slice_to_string(slice_of(site_name), header.name, sizeof header.name))
+        program_misuse("--name may have %zu bytes", sizeof header.name - 1);
+    header.slide = settings.pacing.slide;
+    return header;
 }
 
-static bool announce(void *context, const struct slide *slide, struct window *window, bool final)
+/* What is exported or saved must mean the same on another host, or in another run. */
+static void use_lasting_times(struct export_header *header)
 {
-    struct announcer *announcer = context;
-    struct publisher *publisher = &announcer->publisher;
-    /* Live rows are due now. Those of a recording piped in are early, and can wait until due. */
-    int64_t deadline = announcer->live && !final ? announcer->started + slide->time : NEVER;
-    enum step step = deadline == NEVER || deadline > clock_steady() || output_has_room()
-                         ? STEP_READY
-                         : STEP_IDLE;
-    if (step == STEP_READY &&
-        (!publisher->latest.number || announcer->version != window_version(window))) {
-        step = publisher_put(publisher, window_snapshot(window), deadline);
-        if (step == STEP_READY)
-            announcer->version = window_version(window);
-        announcer->bytes_unannounced += publisher->latest.size;
+    int64_t offset;
+    if (announcing.live) {
+        source = wall_clock_open(source, &offset);
+        announcing.start = -offset;
+        header->live = true;
+    } else if (source->clock == STREAM_ARRIVAL) {
+        source->clock = STREAM_TRACE;
     }
-    announcer->line.skipped += step == STEP_IDLE;
-    publisher_set_status(publisher, step == STEP_READY ? slide : &announcer->line.slide,
-                         announcer->line.skipped);
-    if (step == STEP_READY)
-        write_line(announcer, slide);
-    if (step == STEP_READY && final) {
-        lines_write_end(&output);
-        output_flush();
-        announcer->line.after_end = true;
-    }
-    return step != STEP_FAILED;
-}
-
-static void start_announcing(struct announcer *announcer, const struct shape *shape)
-{
-    struct publisher *publisher = &announcer->publisher;
-    settings.pacing.clock = source->clock;
-    announcer->live = source->clock == STREAM_ARRIVAL && !source->stored;
-    program_check(publisher_open(publisher, segment_name, shape, &settings.pacing,
-                                 source->text_clients, (unsigned)readers));
-    lines_begin_header(&output, SNAPSHOT_LINES, &settings.pacing);
-    buffer_add_string(&output, " segment=");
-    escape_word(&output, slice_of(publisher->segment.name));
-    buffer_add_byte(&output, '\n');
-    output_flush();
+    header->clock = settings.pacing.clock = source->clock;
+    if (state_path && source->clock == STREAM_UNTIMED)
+        program_misuse("--state needs an input that has times, or a live one");
+    if (state_path)
+        source = journal_open(state_path, source, &settings, header);
+    program_check(source);
 }
 
 int main(int argc, char **argv)
 {
-    static struct announcer announcer;
-    announcer.started = clock_steady();
+    announcing.start = clock_steady();
     char **files = options_parse(&command, argc, argv);
-    if (!pacing_check(&settings.pacing))
+    if (exporting && (state_path || announcing.segment_name))
+        program_misuse("--export keeps no window, so it takes no --state or --shm");
+    if (settings.pacing.slide && !pacing_check(&settings.pacing))
         program_misuse("%s", error_message());
     memory_set_budget(settings.memory, "raise --epsilon or --slide, shorten --window, or raise "
                                        "--memory if the machine has more");
-    struct shape shape = shape_for(epsilon, delta, seed, (uint32_t)settings.heavy_clients);
 
-    source = requests_open_records(files[0], records_are_binary, records_open);
+    source = requests_open_records(files[0], records_are_binary, imports_open_either);
     program_check(source);
-    start_announcing(&announcer, &shape);
-    program_check(
-        sketcher_run(&settings, &shape, source, &(struct sketcher_client){&announcer, announce}));
-
-    audience_gather(&announcer.publisher.audience); /* they need the name to get in */
-    publisher_close(&announcer.publisher);
+    announcing.live = source->clock == STREAM_ARRIVAL && !source->stored;
+    struct export_header header = settle_parameters();
+    if (exporting || state_path)
+        use_lasting_times(&header);
+    program_check(exporting ? exporter_run(&settings, &header, source)
+                            : announcer_run(&announcing, &settings, &header.shape, source));
     source->close(source);
     return output_close();
 }

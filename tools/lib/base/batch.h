@@ -29,6 +29,12 @@ struct batch {
     const struct names *server_names;
     uint32_t naming;      /* changes when server numbers start again from 0 */
     struct buffer labels; /* each a 16-bit size and the bytes */
+    /* Only from exports. With `cells`, the one row stands for a sketch of `cell_total` requests. */
+    const uint32_t *cells;
+    uint32_t cell_total;
+    uint64_t late; /* rows that were dropped as late before the export, and by how much */
+    int64_t lateness;
+
     uint32_t servers[BATCH_ROWS];
     uint32_t clients[BATCH_ROWS];
     int64_t times[BATCH_ROWS];
@@ -38,8 +44,10 @@ struct batch {
 struct source {
     enum stream_clock clock;
     bool text_clients;
-    bool stored;      /* it comes from files, so it can wait whatever its clock */
-    int64_t lateness; /* how long its rows were held back to put them in order */
+    bool stored;         /* it comes from files, so it can wait whatever its clock */
+    bool live;           /* its rows have times, and those are of the present */
+    int64_t lateness;    /* how long its rows were held back to put them in order */
+    const char *missing; /* merged inputs that are silent now, as words between commas; or NULL */
     /* Points *batch at the next one, which lasts until the next call. Never STEP_IDLE. */
     enum step (*next)(struct source *source, const struct batch **batch);
     void (*close)(struct source *source);

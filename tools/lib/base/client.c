@@ -12,6 +12,8 @@ void client_format(struct buffer *out, uint32_t address, struct slice label)
             if (shift)
                 buffer_add_byte(out, '.');
         }
+    } else if (label.data[0] == CLIENT_KEY) {
+        buffer_printf(out, "unnamed-%08x", (uint32_t)client_key_of_label(label));
     } else if (label.data[0] == CLIENT_IPV6) {
         char text[INET6_ADDRSTRLEN];
         buffer_add_string(out, inet_ntop(AF_INET6, label.data + 1, text, sizeof text));

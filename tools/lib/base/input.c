@@ -16,7 +16,7 @@ bool input_open(struct input *input, const char *path)
     bool standard = !path || strcmp(path, "-") == 0;
     *input = (struct input){
         .name = standard ? "stdin" : path,
-        .descriptor = standard ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC),
+        .descriptor = standard ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK),
     };
     struct stat status;
     if (input->descriptor < 0 || fstat(input->descriptor, &status) != 0)

@@ -75,18 +75,34 @@ bool output_is_unread(void)
     return ioctl(STDOUT_FILENO, FIONREAD, &unread) == 0 && unread > 0;
 }
 
-bool output_wait_for(int descriptor, int64_t deadline)
+/* The last of those watched is stdout. */
+static bool wait_on(struct pollfd *watched, size_t count, int64_t deadline)
 {
-    struct pollfd watched[] = {{.fd = descriptor, .events = POLLIN}, {.fd = STDOUT_FILENO}};
     int ready;
     do {
         int64_t left = deadline == NEVER ? 0 : deadline - clock_steady();
         struct timespec timeout = clock_timespec(left > 0 ? left : 0);
-        ready = ppoll(watched, 2, deadline == NEVER ? NULL : &timeout, NULL);
+        ready = ppoll(watched, count, deadline == NEVER ? NULL : &timeout, NULL);
     } while (ready < 0 && errno == EINTR);
-    if (watched[1].revents) {
-        errno = watched[1].revents & POLLNVAL ? EBADF : EPIPE;
+    if (watched[count - 1].revents) {
+        errno = watched[count - 1].revents & POLLNVAL ? EBADF : EPIPE;
         end_after_failure();
     }
     return ready != 0;
+}
+
+bool output_wait_for(int descriptor, int64_t deadline)
+{
+    return wait_on((struct pollfd[]){{descriptor, POLLIN}, {STDOUT_FILENO}}, 2, deadline);
+}
+
+bool output_wait_for_any(const int *descriptors, size_t count, int64_t deadline)
+{
+    struct pollfd *watched = memory_zeroed(count + 1, sizeof *watched);
+    for (size_t i = 0; i < count; i++)
+        watched[i] = (struct pollfd){descriptors[i], POLLIN};
+    watched[count].fd = STDOUT_FILENO;
+    bool ready = wait_on(watched, count + 1, deadline);
+    memory_free(watched);
+    return ready;
 }

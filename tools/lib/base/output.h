@@ -34,6 +34,9 @@ bool output_is_unread(void);
  * and returns false. Ends the program if stdout loses its reader meanwhile. */
 bool output_wait_for(int descriptor, int64_t deadline);
 
+/* The same for any of several. */
+bool output_wait_for_any(const int *descriptors, size_t count, int64_t deadline);
+
 /* Writes all the bytes to any descriptor. False leaves the cause in errno. */
 bool write_fully(int descriptor, const void *bytes, size_t size);
 

@@ -17,7 +17,7 @@ unsigned distinct_precision_for(double error)
     return (unsigned)fmax(ceil(2 * log2(error_factor / error)), 4);
 }
 
-static size_t sketch_size(const struct distinct_rules *rules)
+size_t distinct_sketch_size(const struct distinct_rules *rules)
 {
     return rules->method == DISTINCT_FM ? sizeof(uint64_t) * rules->groups * rules->group_size
                                         : (size_t)1 << rules->precision;
@@ -62,14 +62,14 @@ static void add_to_sketch(void *sketch, const struct distinct_rules *rules, cons
                           size_t count)
 {
     if (rules->method == DISTINCT_FM)
-        add_to_bitmaps(sketch, sketch_size(rules) / sizeof(uint64_t), hashes, count);
+        add_to_bitmaps(sketch, distinct_sketch_size(rules) / sizeof(uint64_t), hashes, count);
     else
         add_to_registers(sketch, rules->precision, hashes, count);
 }
 
 static void start_sketch(struct distinct *counter, const struct distinct_rules *rules)
 {
-    counter->sketch = memory_zeroed(sketch_size(rules), 1);
+    counter->sketch = memory_zeroed(distinct_sketch_size(rules), 1);
     add_to_sketch(counter->sketch, rules, counter->exact.keys, counter->exact.size);
     tally_free(&counter->exact);
 }
@@ -79,7 +79,7 @@ void distinct_add(struct distinct *counter, const struct distinct_rules *rules,
 {
     size_t most_exact = rules->method == DISTINCT_EXACT ? SIZE_MAX
                         : rules->method == DISTINCT_FM  ? 0
-                                                        : sketch_size(rules) / SET_BYTES;
+                                                        : distinct_sketch_size(rules) / SET_BYTES;
     size_t done = 0;
     while (!counter->sketch && done < count) {
         tally_add(&counter->exact, hashes[done++], 0);
@@ -100,7 +100,7 @@ void distinct_merge(struct distinct *counter, const struct distinct_rules *rules
         start_sketch(counter, rules);
     uint8_t *restrict ours = counter->sketch;
     const uint8_t *restrict theirs = other->sketch;
-    size_t size = sketch_size(rules);
+    size_t size = distinct_sketch_size(rules);
     for (size_t i = 0; rules->method == DISTINCT_FM && i < size; i++)
         ours[i] |= theirs[i];
     for (size_t i = 0; rules->method == DISTINCT_ULL && i < size; i++)
@@ -179,7 +179,7 @@ uint64_t distinct_estimate(const struct distinct *counter, const struct distinct
         return counter->exact.size;
     double estimate = rules->method == DISTINCT_FM
                           ? estimate_from_bitmaps(counter->sketch, rules)
-                          : estimate_from_registers(counter->sketch, sketch_size(rules));
+                          : estimate_from_registers(counter->sketch, distinct_sketch_size(rules));
     return (uint64_t)fmin(estimate + 0.5, 0x1p63);
 }
 

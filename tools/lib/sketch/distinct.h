@@ -25,6 +25,9 @@ struct distinct {
 /* The precision at which the relative standard error is at most `error`. */
 unsigned distinct_precision_for(double error);
 
+/* In bytes. */
+size_t distinct_sketch_size(const struct distinct_rules *rules);
+
 void distinct_add(struct distinct *counter, const struct distinct_rules *rules,
                   const uint64_t *hashes, size_t count);
 

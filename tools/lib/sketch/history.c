@@ -120,7 +120,14 @@ void history_add(struct history *history, const struct history_rules *rules, int
     history->total += count;
 }
 
-/* With so few requests left, every pane is a list. */
+static bool has_only_lists(const struct history *history)
+{
+    for (size_t i = history->pane_start; i < history->pane_end; i++)
+        if (history->panes[i].cells)
+            return false;
+    return true;
+}
+
 static void make_sum_sparse(struct history *history, const struct history_rules *rules)
 {
     memory_free(history->cells);
@@ -157,7 +164,7 @@ void history_expire(struct history *history, const struct history_rules *rules, 
         history->pane_end = kept;
     }
     history->oldest = history->panes[history->pane_start].end;
-    if (history->cells && history->total <= most_listed(rules) / 2)
+    if (history->cells && history->total <= most_listed(rules) / 2 && has_only_lists(history))
         make_sum_sparse(history, rules);
 }
 
@@ -192,6 +199,27 @@ static double usual_load(const struct shape *shape, const struct pane *pane)
         }
     }
     return sum / cells;
+}
+
+void history_add_cells(struct history *history, const struct history_rules *rules, int64_t end,
+                       const uint32_t *cells, uint32_t count)
+{
+    const struct shape *shape = rules->shape;
+    struct pane *pane = pane_ending(history, end);
+    if (!pane->cells)
+        make_pane_dense(history, rules, pane);
+    take_from_sum(history, rules, pane);
+    rules->kernel->add(pane->cells, cells, shape_heavy_start(shape), 1);
+    pane->count += count;
+    history->total += count;
+
+    const struct pane added = {.count = count, .cells = (uint32_t *)cells};
+    double load = usual_load(shape, &added);
+    uint32_t heavy_count;
+    const struct heavy_client *heavy = heavy_clients(rules->heavy, &heavy_count);
+    for (uint32_t i = 0; i < heavy_count; i++)
+        pane->cells[shape_heavy_start(shape) + heavy[i].slot] +=
+            count_in_dense_pane(shape, &added, heavy[i].key, load);
 }
 
 static void recount_dense_pane(const struct shape *shape, struct pane *pane,

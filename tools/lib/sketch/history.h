@@ -30,6 +30,10 @@ struct history {
 void history_add(struct history *history, const struct history_rules *rules, int64_t pane,
                  const uint64_t *keys, uint32_t count);
 
+/* The same for `count` requests that are known only by the hashed rows of their sketch. */
+void history_add_cells(struct history *history, const struct history_rules *rules, int64_t pane,
+                       const uint32_t *cells, uint32_t count);
+
 /* Takes out the panes up to and including `pane`. Taking out all of them frees everything. */
 void history_expire(struct history *history, const struct history_rules *rules, int64_t pane);
 

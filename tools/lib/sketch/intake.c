@@ -109,6 +109,11 @@ bool intake_add(struct intake *intake, const struct batch *batch, uint32_t first
     }
     intake->pane = pane;
     learn_servers(intake, batch);
+    if (batch->cells) {
+        intake->rows += batch->cell_total;
+        return window_add_cells(intake->window, names_get(&intake->names, batch->servers[0]), pane,
+                                batch->cells, batch->cell_total);
+    }
     while (first < end) {
         uint64_t until_review = intake->review_at - intake->pane_rows;
         uint32_t stop = end - first < until_review ? end : first + (uint32_t)until_review;

@@ -56,33 +56,43 @@ static uint32_t end_of_run(const struct batch *batch, uint32_t first, int64_t pa
     return end;
 }
 
+static void count_late(struct pacer *pacer, uint64_t rows, int64_t lateness)
+{
+    pacer->open.late += rows;
+    if (lateness > pacer->open.lateness)
+        pacer->open.lateness = lateness;
+}
+
+static bool take_run(struct pacer *pacer, const struct batch *batch, uint32_t first, uint32_t end,
+                     int64_t pane)
+{
+    const struct pacing *pacing = &pacer->pacing;
+    uint64_t rows = batch->cells ? batch->cell_total : end - first;
+    pacer->open.updates += rows;
+    if (pane > pacer->open.time - pacing->window)
+        return pacer->client.add(pacer->client.context, batch, first, end, pane);
+    count_late(pacer, rows, pacer->lateness + pacer->open.time - (pane - pacing->slide));
+    return true;
+}
+
 bool pacer_take(struct pacer *pacer, const struct batch *batch)
 {
-    const struct pacer_client *client = &pacer->client;
     if (pacer->pacing.clock == STREAM_UNTIMED) {
         pacer->started = true;
-        pacer->open.updates += batch->count;
-        return !batch->count || client->add(client->context, batch, 0, batch->count, 0);
+        return !batch->count || take_run(pacer, batch, 0, batch->count, 0);
     }
-    if (!batch->count)
-        return advance(pacer, batch->time, false);
-
+    if (!batch->count && !advance(pacer, batch->time, batch->late > 0))
+        return false;
     for (uint32_t first = 0, end; first < batch->count; first = end) {
         int64_t time = batch_time(batch, first);
         int64_t pane = pane_of(pacer, time);
         end = end_of_run(batch, first, pane, pacer->pacing.slide);
-        if (!advance(pacer, time, true))
+        if (!advance(pacer, time, true) || !take_run(pacer, batch, first, end, pane))
             return false;
-        pacer->open.updates += end - first;
-        if (pane <= pacer->open.time - pacer->pacing.window) {
-            int64_t lateness = pacer->lateness + pacer->open.time - (pane - pacer->pacing.slide);
-            pacer->open.late += end - first;
-            if (lateness > pacer->open.lateness)
-                pacer->open.lateness = lateness;
-        } else if (!client->add(client->context, batch, first, end, pane)) {
-            return false;
-        }
     }
+    pacer->open.updates += batch->late;
+    if (batch->late)
+        count_late(pacer, batch->late, batch->lateness);
     return true;
 }
 

@@ -8,6 +8,7 @@
 struct pacing {
     enum stream_clock clock;
     int64_t window, slide;
+    bool merged; /* from live exports, of which some may go missing */
 };
 
 /* A slide that has closed. */

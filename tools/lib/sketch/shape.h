@@ -11,6 +11,9 @@
 enum { SHAPE_ROW_MULTIPLE = 32 };
 enum { SHAPE_MOST_DEPTH = 32, SHAPE_MOST_WIDTH = 1 << 22, SHAPE_MOST_HEAVY = 1 << 13 };
 
+#define SHAPE_LEAST_EPSILON 1e-6
+#define SHAPE_LEAST_DELTA   1e-12
+
 struct shape {
     double epsilon, delta;
     uint64_t seed;

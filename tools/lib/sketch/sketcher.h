@@ -10,10 +10,10 @@ struct sketcher_settings {
     uint64_t most_servers, heavy_clients, memory;
 };
 
+/* The slide is left at 0, because its default depends on the source. */
 #define SKETCHER_DEFAULTS                                                                          \
     {                                                                                              \
-        .pacing = {.window = 60 * SECOND, .slide = SECOND}, .most_servers = 10000,                 \
-        .heavy_clients = 512                                                                       \
+        .pacing.window = 60 * SECOND, .most_servers = 10000, .heavy_clients = 512                  \
     }
 
 /* clang-format off */
@@ -22,6 +22,9 @@ struct sketcher_settings {
      OPTION_DURATION, &(settings).pacing.window, 0.001, 1e10},                                     \
     {"slide", "DURATION", "how far the window moves between snapshots (1)",                        \
      OPTION_DURATION, &(settings).pacing.slide, 0.001, 1e10},                                      \
+    SKETCHER_LIMIT_OPTIONS(settings)
+
+#define SKETCHER_LIMIT_OPTIONS(settings)                                                           \
     {"max-servers", "N", "refuse a window with more servers than this (10000)",                    \
      OPTION_COUNT, &(settings).most_servers, 1, 1e7},                                              \
     {"heavy", "N", "how many of the heaviest clients to count one by one (512)",                   \

@@ -59,29 +59,58 @@ static uint32_t server_named(struct window *window, struct slice name)
     return number;
 }
 
-bool window_add(struct window *window, struct slice server, int64_t pane, const uint64_t *keys,
-                uint32_t count)
+static bool can_take(const struct window *window, const struct history *history,
+                     struct slice server, uint32_t count)
 {
-    uint32_t number = server_named(window, server);
-    struct history *history = &window->histories[number];
     if (count > UINT32_MAX - history->total)
         return error_set("server '%.*s' has more than %" PRIu32
                          " requests in one window: shorten --window",
                          SLICE_SHOWN(server), UINT32_MAX);
+    return history->total || window->present_count < window->most_servers ||
+           error_set("more than %" PRIu64 " servers in one window, such as '%.*s': raise "
+                     "--max-servers, or check that servers and clients are not swapped",
+                     window->most_servers, SLICE_SHOWN(server));
+}
+
+/* Accounts for requests that are about to be added. NULL if they may not be. */
+static struct history *admit(struct window *window, struct slice server, int64_t pane,
+                             uint32_t count)
+{
+    uint32_t number = server_named(window, server);
+    struct history *history = &window->histories[number];
+    if (!can_take(window, history, server, count))
+        return NULL;
     if (!history->total) {
-        if (window->present_count == window->most_servers)
-            return error_set("more than %" PRIu64 " servers in one window, such as '%.*s': raise "
-                             "--max-servers, or check that servers and clients are not swapped",
-                             window->most_servers, SLICE_SHOWN(server));
         MEMORY_RESERVE(window->present, window->present_capacity, window->present_count + 1);
         window->present[window->present_count++] = number;
     }
-    history_add(history, &window->rules, pane, keys, count);
     window->oldest = pane < window->oldest ? pane : window->oldest;
     window->rows += count;
     window->rows_since_election += count;
     window->version++;
-    return true;
+    return history;
+}
+
+bool window_add(struct window *window, struct slice server, int64_t pane, const uint64_t *keys,
+                uint32_t count)
+{
+    struct history *history = admit(window, server, pane, count);
+    if (history)
+        history_add(history, &window->rules, pane, keys, count);
+    return history;
+}
+
+bool window_add_cells(struct window *window, struct slice server, int64_t pane,
+                      const uint32_t *cells, uint32_t count)
+{
+    if (!window->rules.shape)
+        return error_set(
+            "the export has only a sketch of server '%.*s', so it cannot be counted exactly",
+            SLICE_SHOWN(server));
+    struct history *history = admit(window, server, pane, count);
+    if (history)
+        history_add_cells(history, &window->rules, pane, cells, count);
+    return history;
 }
 
 /* An endless stream may bring endless names. */

@@ -17,6 +17,10 @@ struct heavy *window_heavy(struct window *window);
 bool window_add(struct window *window, struct slice server, int64_t pane, const uint64_t *keys,
                 uint32_t count);
 
+/* The same for `count` requests that are known only by the hashed rows of their sketch. */
+bool window_add_cells(struct window *window, struct slice server, int64_t pane,
+                      const uint32_t *cells, uint32_t count);
+
 /* Takes out the panes up to and including `pane`. */
 void window_expire(struct window *window, int64_t pane);
 

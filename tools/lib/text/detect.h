@@ -12,6 +12,7 @@ struct detected {
     struct layout layout;
     size_t header_line; /* SIZE_MAX if there is none; lines above it are a title */
     bool calendar;      /* its times count from 1970 */
+    int64_t latest;     /* the time in the last line tried */
 };
 
 enum detection {

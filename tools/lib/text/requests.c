@@ -217,6 +217,8 @@ static void choose_clock(struct requests *requests, const struct request_setting
         source->next = next_sorted;
     } else {
         source->lateness = requests->holdback.lateness = holding ? settings->lateness : 0;
+        source->live = !feed->stored && llabs(feed->reader.detected.latest -
+                                              clock_read(CLOCK_REALTIME)) <= near_present;
         source->next = next_held_back;
     }
 }

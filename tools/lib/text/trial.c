@@ -93,6 +93,7 @@ static enum reason_rank misfit(struct values *values, const struct line_run *lin
     bool calendar =
         timed && timestamp_is_calendar(layout_text(layout, values->splitter, ROLE_TIME), time);
     candidate->calendar |= calendar;
+    candidate->latest = time;
     /* A log with no header is known by its dates. */
     bool fixed_log = layout->format->columns && !(layout->format->traits & FORMAT_GENERIC);
     return fixed_log && timed && !calendar ? REASON_SHAPE : REASON_NONE;

@@ -14,6 +14,7 @@ void lines_begin_header(struct buffer *out, const char *kind, const struct pacin
     buffer_add_seconds(out, pacing->window);
     buffer_add_string(out, " slide=");
     buffer_add_seconds(out, pacing->slide);
+    buffer_add_string(out, pacing->merged ? " merged=1" : "");
 }
 
 void lines_begin_slide(struct buffer *out, const struct slide_line *line)
@@ -29,6 +30,10 @@ void lines_begin_slide(struct buffer *out, const struct slide_line *line)
     }
     if (line->skipped)
         lines_add_count(out, " skipped=", line->skipped);
+    if (line->missing.size) {
+        buffer_add_string(out, " missing=");
+        buffer_add_slice(out, line->missing);
+    }
 }
 
 void lines_write_end(struct buffer *out)
@@ -82,6 +87,7 @@ bool lines_open(struct line_reader *reader, const char *path, const char *kind, 
                          name, SLICE_SHOWN(version));
     struct pacing *pacing = &reader->pacing;
     pacing->clock = stream_clock_named(lines_field(*fields, "clock"));
+    pacing->merged = lines_field(*fields, "merged").size;
     if (pacing->clock == STREAM_CLOCK_COUNT || !parse_length(*fields, "window", &pacing->window) ||
         !parse_length(*fields, "slide", &pacing->slide))
         return lines_malformed(reader, "it needs a clock, a window and a slide");
@@ -136,6 +142,7 @@ enum line_step lines_next(struct line_reader *reader, struct slide_line *line, s
         lines_malformed(reader, "expected 'slide time=T updates=N', with T rising");
         return LINE_FAILED;
     }
+    take_keyed(fields, "missing=", &line->missing);
     reader->last_time = line->slide.time;
     return LINE_SLIDE;
 }

@@ -12,7 +12,8 @@
 
 struct slide_line {
     struct slide slide;
-    uint64_t skipped; /* slides so far that got no line, because the reader was too slow */
+    uint64_t skipped;     /* slides so far that got no line, because the reader was too slow */
+    struct slice missing; /* merged inputs that were silent, as words between commas */
     bool after_end;
 };
 

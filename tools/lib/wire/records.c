@@ -6,7 +6,7 @@
 static const char magic[8] = {'\x89', 'C', 'M', 'S', 'R', 'E', 'C', '1'};
 
 enum block_type { BLOCK_START = 1, BLOCK_SERVERS, BLOCK_FORGET, BLOCK_ROWS, BLOCK_END };
-enum { FLAG_TEXT_CLIENTS = 1, FLAG_STORED = 2 };
+enum { FLAG_TEXT_CLIENTS = 1, FLAG_STORED = 2, FLAG_LIVE = 4 };
 enum { BLOCK_LIMIT = 64 << 20, SERVERS_PER_BLOCK = 1024 };
 
 struct block_head {
@@ -37,8 +37,8 @@ static void close_block(struct buffer *out, size_t start)
 
 void records_write_start(struct buffer *out, const struct source *source)
 {
-    uint32_t flags =
-        (source->text_clients ? FLAG_TEXT_CLIENTS : 0) | (source->stored ? FLAG_STORED : 0);
+    uint32_t flags = (source->text_clients ? FLAG_TEXT_CLIENTS : 0) |
+                     (source->stored ? FLAG_STORED : 0) | (source->live ? FLAG_LIVE : 0);
     buffer_add(out, magic, sizeof magic);
     size_t block = open_block(out, BLOCK_START);
     buffer_add(out, &(struct start_block){source->clock, flags, source->lateness},
@@ -224,6 +224,7 @@ static bool read_start(struct records_reader *reader)
     reader->source.clock = (enum stream_clock)start.clock;
     reader->source.text_clients = start.flags & FLAG_TEXT_CLIENTS;
     reader->source.stored = start.flags & FLAG_STORED || reader->input.is_file;
+    reader->source.live = start.flags & FLAG_LIVE && !reader->source.stored;
     reader->source.lateness = start.lateness;
     return true;
 }

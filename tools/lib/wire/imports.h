@@ -1,0 +1,23 @@
+/* One or more exports as a single source of requests, in order of time.
+ *
+ * Stored inputs are waited for. If the inputs are live, a slide waits only so long for the slowest,
+ * and the source then names it as missing. What it sends later still counts while in the window. */
+#pragma once
+
+#include "sketch/pacer.h"
+#include "wire/export.h"
+
+/* Takes over the inputs and reads their headers. NULL on failure. */
+struct source *imports_open(const struct input *inputs, size_t count, int64_t patience);
+
+/* Takes over an input that is an export or else binary records. NULL on failure. */
+struct source *imports_open_either(struct input *input);
+
+/* Sets the clock, and the slide if it is 0, from a source of any kind. Fails if they do not fit. */
+bool imports_settle_pacing(const struct source *source, struct pacing *pacing);
+
+/* What the inputs have in common, or NULL if the source is of another kind. */
+const struct export_header *imports_header(const struct source *source);
+
+/* After the end: fails if a live input was lost on the way. */
+bool imports_were_whole(const struct source *source);
