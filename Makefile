@@ -2,6 +2,7 @@
 # make deps      installs the Debian packages that building and testing need
 # make demo      runs the pipeline on a made-up stream for a few seconds
 # make test      runs the tests; test-sanitized runs them under ASan and UBSan
+# make test-spark  installs pyspark with micromamba, and tests cms-spark on a local cluster
 # make lint      checks the code and the manual; lint-deps installs what that needs
 # make bench     times the programs beside their peers
 # make install   honours PREFIX and DESTDIR, as does uninstall
@@ -38,7 +39,7 @@ PROGRAMS = $(NAMES:%=$(BUILD)/bin/%)
 TEST_PROGRAMS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c tests/accuracy/*.c))
 PAGES = $(wildcard man/*.[157])
 
-.PHONY: all deps lint-deps demo test test-programs test-sanitized test-samples lint bench \
+.PHONY: all deps lint-deps demo test test-programs test-sanitized test-samples test-spark lint bench \
 	install uninstall clean
 .SECONDARY:
 .SECONDEXPANSION:
@@ -48,6 +49,9 @@ all: $(PROGRAMS)
 $(BUILD)/bin/%: $$(call objects,$$(wildcard tools/$$*/*.c)) $(LIBRARY)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES) $(LDLIBS)
+
+$(BUILD)/bin/cms-spark: tools/cms-spark/cms_spark.py
+	install -D $< $@
 
 $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(LIBRARY)
 	@mkdir -p $(@D)
@@ -105,7 +109,7 @@ test:
 	$(SUBMAKE) test-programs
 	$(IN_BUILD) bats tests
 
-SANITIZERS = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZERS = -O2 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 test-sanitized:
 	CMS_SANITIZED=1 $(MAKE) test BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZERS)'
 
@@ -114,6 +118,15 @@ test-samples:
 	$(if $(SAMPLES),,$(error give the folder of samples as SAMPLES=DIRECTORY))
 	$(SUBMAKE) all
 	$(IN_BUILD) CMS_SAMPLES=$(abspath $(SAMPLES)) bats tests/samples
+
+# Only cms-spark needs pyspark and Java, which come from conda-forge.
+SPARK_ENVIRONMENT ?= $(abspath $(BUILD))/spark
+$(SPARK_ENVIRONMENT)/bin/pyspark:
+	micromamba create -q -y -p $(SPARK_ENVIRONMENT) -c conda-forge pyspark openjdk=17
+
+test-spark: $(SPARK_ENVIRONMENT)/bin/pyspark
+	$(SUBMAKE) all
+	$(IN_BUILD) CMS_SAMPLES=$(abspath $(SAMPLES)) CMS_SPARK=$(SPARK_ENVIRONMENT) bats tests/spark
 
 C_SOURCES = $(wildcard tools/*/*.c tools/lib/*/*.c tests/*/*.c)
 OTHER_SOURCES = $(wildcard tools/*/*.h tools/lib/*/*.h tools/lib/*/*.cpp tests/*.h tests/*/*.h)
@@ -126,13 +139,14 @@ lint:
 	clang-tidy --quiet $(KERNELS) -- $(C_FLAGS) $(KERNEL_FLAGS_$(lastword $(KERNEL_SETS)))
 	clang-tidy --quiet $(filter %.cpp,$(OTHER_SOURCES)) -- $(CXX_FLAGS)
 	shellcheck -x $(SCRIPTS)
-	flake8 --max-line-length 100 tests
-	mypy --strict --cache-dir $(BUILD)/mypy tests/bench
+	flake8 --max-line-length 100 tools tests
+	mypy --strict --cache-dir $(BUILD)/mypy --ignore-missing-imports tools/cms-spark tests/bench
 	mandoc -Tlint -Wwarning $(PAGES)
 
 bench:
 	$(SUBMAKE) all
-	$(IN_BUILD) CMS_SAMPLES=$(abspath $(SAMPLES)) python3 -B tests/bench/bench.py $(CASES)
+	$(IN_BUILD) CMS_SAMPLES=$(abspath $(SAMPLES)) CMS_SPARK=$(SPARK_ENVIRONMENT) \
+		python3 -B tests/bench/bench.py $(CASES)
 
 BIN_DIRECTORY = $(DESTDIR)$(PREFIX)/bin
 installed_page = $(DESTDIR)$(PREFIX)/share/man/man$(subst .,,$(suffix $(1)))/$(notdir $(1))

@@ -155,3 +155,15 @@ info() {
         [[ $stderr == *lacks* ]] || equals "$(md5sum <$kernel)" '9e21bc1f7176c0431fe3e48f2dea557b  -'
     done
 }
+
+@test "no row is lost for looking like a header or a comment, and a bad one keeps its place" {
+    equals "$(printf 'ann,\nbob,3\n' | cms-bloom new --key 1 | xargs)" 'ann, bob,3'
+    equals "$(printf 'colour,n\n#ff0000,1\n# note\n' | cms-bloom new --key colour)" '#ff0000,1'
+    equals "$(printf 'word\ncat\nword\n' | cms-bloom new --key word | xargs)" 'cat word'
+    echo Paris | cms-bloom add filter
+    printf 'id,city\n1,Paris\n2,Oslo,x\n3,Paris\n' >in
+    equals "$(cms-bloom check --flags --key city filter in | xargs)" '1 0 1'
+    run -1 cms-bloom check --all --key city filter in
+    run_line 'echo "{\"a\":1}" | cms-bloom new --key b'
+    contains "$stderr" "no record has a value at 'b'"
+}

@@ -19,7 +19,7 @@ within() {
 @test "--key and --by count each group's values" {
     printf 'site,user\na,ann\n=b,ann\na,bob\na,ann\na,\n,cy\n' >in
     equals "$(cms-distinct --key user in)" 3
-    equals "$(cms-distinct --key user --by site in | paste -sd' ')" $'group\tdistinct a\t2 %2D\t1 %3Db\t1'
+    equals "$(cms-distinct --key user --by site in | paste -sd' ')" $'group\tdistinct a\t2 -\t1 %3Db\t1'
     equals "$(cms-distinct --key 2 --by 1 --format json in | json 'r[2]')" "{'group': '=b', 'distinct': 1}"
     equals "$(printf 'a b\nc d\ne b\n' | cms-distinct --key 1)" 3
     equals "$(echo '{"t":["a","b","a"]}' | cms-distinct --key 't[]')" 2

@@ -23,8 +23,8 @@ finish() {
 @test "an archive replays with another window and slide, and keeps its parameters and its names" {
     generate 20 2000 | sed '0~20s/[^,]*$/2001:db8::1/' >trace
     cms-sketch --export --epsilon 0.01 --seed 5 trace >archive
-    cms-sketch --window 8 --slide 2 archive | finish --tau 30 --list 1 >reports
-    pipeline.sh --tau 30 --window 8 --slide 2 --epsilon 0.01 --seed 5 trace | same_reports reports
+    cms-sketch --window 8 --slide 2 archive | finish --tau 240 --list 1 >reports
+    pipeline.sh --tau 240 --window 8 --slide 2 --epsilon 0.01 --seed 5 trace | same_reports reports
     contains "$(tail -1 reports)" '|2001:db8::1 '
     fails_with 2 'differ in seed' 'cms-sketch --seed 1 archive'
     fails_with 2 "multiple of the export's" 'cms-sketch --slide 0.5 archive'

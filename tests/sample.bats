@@ -69,3 +69,23 @@ posts() {
     equals "$(cms-sample --hashtags -i --top 1 --format tsv in | columns 1-3)" 2,été,3
     equals "$(echo '{"id":"#x","text":"#y"}' | cms-sample --hashtags --key text --format tsv | columns 2)" y
 }
+
+@test "a signal ends a live input, and the sample so far is printed" {
+    mkfifo feed
+    start 'exec cms-sample -n 200000 <feed >out'
+    exec 7>feed
+    { seq 3; yes x | head -c 3000000 || true; } >&7
+    kill $!
+    wait $! || equals $? 143
+    equals "$(wc -l <out)" 200000
+}
+
+@test "usual headers are kept, with what stands above them, and files must agree on them" {
+    for header in 'name,city' 'person,address' $'# exported\nid,n' $'#fields\tts\tid.orig_h\n#types\ttime\taddr'; do
+        separator=${header//[^$'\t']/}
+        { echo "$header"; yes "Ann${separator:0:1}$([[ $separator ]] || echo ,)a@b" | head -99 || true; } >in
+        equals "$(cms-sample -n 1 in in | sed '$d')" "$header"
+    done
+    printf 'id,n\n1,2\n' >other
+    fails_with 1 'another header' 'cms-sample in other'
+}

@@ -64,8 +64,12 @@ def beside_duckdb(ours: tuple[float, str], plans: peers.Plans, same_job: bool = 
     return "\n    ".join(lines)
 
 
+def bulk_file() -> Path:
+    return workloads.generated("bulk.csv", "--dotted 15000 2000 26")
+
+
 def bulk() -> str:
-    path = workloads.generated("bulk.csv", "--dotted 15000 2000 26")
+    path = bulk_file()
     return beside_duckdb(pipeline(path, pairs="--tau 1000000"), peers.one_window(path, 1000000))
 
 
@@ -172,6 +176,31 @@ def sample() -> str:
     return beside(f"cms-sample {keys}", f"shuf -n 100 {keys}", "shuf -n")
 
 
+def spark() -> str:
+    home, path = Path(os.environ["CMS_SPARK"]), bulk_file()
+    if not home.exists():
+        return "not run: it needs what make test-spark installs"
+    python = f"JAVA_HOME={home}/lib/jvm SPARK_LOCAL_IP=127.0.0.1 PATH={home}/bin:$PATH python3"
+    seconds, reports = shell(f"{python} $(command -v cms-spark) --master local[2] --tau 1e6 {path}")
+    peer = Path(__file__).with_name("spark_sql.py")
+    peer_seconds, exact = shell(f"{python} {peer} local[2] {path} 1e6")
+    return (f"{seconds:.1f} s, {peer_seconds / seconds:.1f}x Spark SQL ({peer_seconds:.0f} s); "
+            f"pairs {total(reports, 1)}, exactly {int(exact)}")
+
+
+def export() -> str:
+    """Each site's slides have the same rows, so 20 copies of one export stand for 20 sites."""
+    lines = []
+    for rate, slides in ((2000, 200), (1_000_000, 5)):
+        trace = workloads.generated(f"site-{rate}.csv", f"--timed {slides} {rate} 26")
+        saved = trace.with_suffix(".cms")
+        shell(f"cms-parse {trace} | cms-sketch --export >{saved}", runs=1)
+        seconds, _ = shell(f"cms-merge {f'{saved} ' * 20} >/dev/null")
+        lines.append(f"{rate} rows/s: {saved.stat().st_size // slides} bytes a slide, "
+                     f"merged in {seconds / 20 / slides * 1e3:.2f} ms a site")
+    return "\n    ".join(lines)
+
+
 CASES: dict[str, Callable[[], str]] = {
     "bulk": bulk,
     "replay": replay,
@@ -187,6 +216,8 @@ CASES: dict[str, Callable[[], str]] = {
     "bloom": bloom,
     "distinct": distinct,
     "sample": sample,
+    "export": export,
+    "spark": spark,
     "live": live.measure,
 }
 

@@ -64,6 +64,8 @@ agrees() {
         8,JuntosContraLaCovid19,4
     equals "$(cms-distinct --key query "$CMS_SAMPLES/zeek-dns.jsonl")" 327
     equals "$(cms-distinct --key client "$CMS_SAMPLES/apache-combined.log")" 409
+    equals "$(cms-distinct --key client "$CMS_SAMPLES/iis.log")" 25
+    equals "$(cms-distinct --key client "$CMS_SAMPLES/haproxy.log")" 11
 }
 
 @test "split into parts, exported and merged, the traces give the reports of the whole" {

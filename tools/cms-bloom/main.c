@@ -112,6 +112,6 @@ int main(int argc, char **argv)
     memory_set_budget(0, "lower --capacity or --bits, raise --error, or shorten --window");
     pipe_enlarge(1);
     int status = chosen->run(&settings, words + 1);
-    output_close();
-    return status;
+    int closing_status = output_close();
+    return closing_status ? closing_status : status;
 }

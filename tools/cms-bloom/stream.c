@@ -1,5 +1,6 @@
 /* The actions that read keys: add, check and new. */
 #include "base/clock.h"
+#include "base/interrupt.h"
 #include "base/output.h"
 #include "base/program.h"
 #include "sketch/recent.h"
@@ -8,7 +9,7 @@
 #include "wire/filter_file.h"
 
 #include <inttypes.h>
-#include <signal.h>
+
 #include <stdlib.h>
 
 static struct key_feed feed;
@@ -154,22 +155,6 @@ static int pass_new_within_window(const struct settings *settings, char **files)
     return EXIT_SUCCESS;
 }
 
-static volatile sig_atomic_t stop_signal;
-
-static void note_signal(int signal_number)
-{
-    stop_signal = signal_number;
-}
-
-/* An endless stream ends with a signal, and what it has seen must not be lost then. */
-static void catch_signals(void)
-{
-    static const int signals[] = {SIGHUP, SIGINT, SIGTERM};
-    for (size_t i = 0; i < COUNT_OF(signals); i++)
-        if (signal(signals[i], note_signal) == SIG_IGN)
-            signal(signals[i], SIG_IGN);
-}
-
 int action_new(const struct settings *settings, char **operands)
 {
     const int64_t between_saves = 60 * SECOND;
@@ -182,24 +167,21 @@ int action_new(const struct settings *settings, char **operands)
     bool unsaved = path && !store_open_for_change(&bloom, settings, path);
     if (!path)
         store_create(&bloom, settings);
+    interrupt_allow();
     start_feed(settings, bloom.parameters.seed, files);
-    bool catching = false; /* not before the first line, which may be waited for without end */
     int64_t next_save = clock_steady() + between_saves;
-    for (enum step step = STEP_IDLE; step != STEP_END && !stop_signal;) {
-        step = next_batch(settings, path ? clock_steady() + SECOND / 5 : NEVER);
+    for (enum step step = STEP_IDLE; step != STEP_END;) {
+        step = next_batch(settings, path && unsaved ? next_save : NEVER);
         if (step == STEP_READY && add_batch()) {
-            if (path && !catching)
-                catch_signals();
-            catching = true;
             unsaved = true;
             pass_on_new();
         }
-        if (path && unsaved && (step == STEP_END || stop_signal || clock_steady() > next_save)) {
+        if (path && unsaved && (step == STEP_END || clock_steady() >= next_save)) {
             output_flush(); /* a key is remembered only once its line has been passed on */
             store_save(&bloom, path);
             unsaved = false;
             next_save = clock_steady() + between_saves;
         }
     }
-    return stop_signal ? 128 + stop_signal : EXIT_SUCCESS;
+    return EXIT_SUCCESS;
 }

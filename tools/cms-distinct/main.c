@@ -1,5 +1,6 @@
 /* cms-distinct: estimates the number of distinct keys, in all or over a sliding window. */
 #include "base/clock.h"
+#include "base/interrupt.h"
 #include "base/output.h"
 #include "base/program.h"
 #include "base/sheet.h"
@@ -192,6 +193,7 @@ int main(int argc, char **argv)
         program_misuse("%s", error_message());
     if (!page.windowed || settings.rate > 0)
         settings.reading.fields[ROLE_TIME] = FIELD_NONE;
+    interrupt_allow();
     memory_set_budget(0, "leave out --exact, raise --error or --slide, or group --by fewer values");
 
     (page.windowed || page.grouped ? count_rows : count_keys)(files);

@@ -36,8 +36,10 @@ static enum step count_in_halves(struct job *job, const struct input *input)
     if (!second_half_start(&half))
         return STEP_READY;
     bool paused = count_batches(job, STEP_READY) == STEP_IDLE;
-    if (second_half_join(&half, paused))
+    if (second_half_join(&half, paused)) {
         counts_absorb(job->counts, &later_counts);
+        job->feed.had_key |= later.feed.had_key;
+    }
     return paused ? STEP_READY : STEP_FAILED;
 }
 

@@ -21,6 +21,8 @@ static const struct option_spec options[] = {
     {"text-clients", NULL, "clients are any text, such as user ids, and not addresses", OPTION_FLAG,
      &settings.reading.text_clients},
     REQUEST_TIME_OPTIONS(settings),
+    {"first-row", "N", "with --rate, count rows from here (0)", OPTION_COUNT, &settings.first_row,
+     0, 1e15},
     {"text", NULL, "write text records, as on a terminal", OPTION_FLAG, &as_text},
     {0},
 };

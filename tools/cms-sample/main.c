@@ -1,4 +1,5 @@
 /* cms-sample: keeps a uniform sample of a stream, and prints it or its commonest tags. */
+#include "base/interrupt.h"
 #include "base/output.h"
 #include "base/program.h"
 #include "posts.h"
@@ -80,6 +81,7 @@ int main(int argc, char **argv)
     static struct sample sample;
     char **files = options_parse(&command, argc, argv);
     settle_settings();
+    interrupt_allow();
     memory_set_budget(0, "lower -n");
     sample.reservoir = reservoir_create(size, seed);
     if (settings.tagged)

@@ -1,6 +1,7 @@
 #include "posts.h"
 
 #include "base/clock.h"
+#include "base/program.h"
 #include "text/reader.h"
 
 struct walk {
@@ -156,6 +157,8 @@ bool posts_sample(struct sample *sample, struct post_settings *settings, char **
         reader_close(&walk.reader);
     } while (*paths && *++paths);
     bad_lines_report(&walk.bad_lines);
+    if (!sample->seen && (settings->each || !settings->hashtags))
+        program_warn("no record has a value at that path; an array needs [] after its name");
     if (settings->tagged && !(settings->every_record && sample->seen))
         tags_report(&settings->report, sample);
     return true;

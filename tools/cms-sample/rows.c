@@ -9,7 +9,8 @@ struct table {
     struct sample *sample;
     struct text_input text;
     struct buffer header;
-    struct layout layout; /* with a separator only if the file is delimited and has a header */
+    struct layout layout; /* with a separator only if the file is CSV or TSV */
+    size_t header_line;
     struct splitter splitter;
     bool decided;
 };
@@ -18,6 +19,32 @@ struct table {
 static struct slice as_it_stands(struct slice line)
 {
     return (struct slice){line.data, line.size + (line.data[line.size] == '\r')};
+}
+
+/* The number of lines at the top that are a header, with what stands above it and any comments
+ * below it. Sets table->layout for a delimited file. */
+static size_t measure_header(struct table *table, const struct reading *reading,
+                             enum header_rule rule)
+{
+    struct line_run start = table->text.lines;
+    struct reading guessing = *reading;
+    struct detected detected;
+    guessing.guess_header = true;
+    start.count = start.count < DETECT_SAMPLE ? start.count : DETECT_SAMPLE;
+    if (rule == HEADER_NEVER)
+        return 0;
+    bool known =
+        detect_layout(&guessing, &start, &detected) == DETECTED && detected.layout.separator;
+    bool declared = known && detected.layout.format->directive;
+    bool delimited = known && detected.layout.separator != SEPARATOR_BLANKS;
+    size_t count = (declared || delimited) && detected.header_line != SIZE_MAX
+                       ? detected.header_line + 1
+                       : rule == HEADER_ALWAYS;
+    while (declared && count < start.count && line_is_comment(line_run_get(&start, count)))
+        count++;
+    table->layout = delimited && !declared ? detected.layout : (struct layout){0};
+    table->header_line = known && detected.header_line != SIZE_MAX ? detected.header_line : 0;
+    return count;
 }
 
 /* Waits for a full sample of lines, so that a pipe is judged as a file is. */
@@ -31,23 +58,19 @@ static enum step take_header(struct table *table, const struct reading *reading,
         step = text_input_fill(&table->text, NEVER);
     if (step == STEP_FAILED || !lines->count)
         return step;
-    struct slice first = as_it_stands(line_run_get(lines, 0));
-    if (!table->decided && rule != HEADER_NEVER) {
-        struct line_run start = *lines;
-        struct detected detected;
-        start.count = start.count < DETECT_SAMPLE ? start.count : DETECT_SAMPLE;
-        bool known = detect_layout(reading, &start, &detected) == DETECTED &&
-                     detected.layout.separator && detected.layout.separator != SEPARATOR_BLANKS;
-        if (rule == HEADER_ALWAYS || (known && detected.header_line == 0)) {
-            buffer_add_slice(&table->header, first);
-            buffer_add_slice(&output, first);
-            buffer_add_byte(&output, '\n');
-            table->layout = known ? detected.layout : table->layout;
-        }
+    size_t count = measure_header(table, reading, rule);
+    struct slice header = line_run_get(lines, table->header_line);
+    if (count && !table->decided) {
+        buffer_add_slice(&table->header, header);
+        buffer_add(&output, lines->text, lines->ends[count - 1] + 1);
     }
     table->decided = true;
-    lines->next = table->header.size && slice_equals(first, buffer_slice(&table->header));
-    return STEP_READY;
+    lines->next = table->header.size ? count : 0;
+    if (!lines->next || slice_equals(header, buffer_slice(&table->header)))
+        return STEP_READY;
+    error_record("%s has another header than the first file; --header no takes them as rows",
+                 table->text.input.name);
+    return STEP_FAILED;
 }
 
 /* A quoted field may hold line ends, so then every row has to be looked at. */

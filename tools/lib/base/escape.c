@@ -64,7 +64,8 @@ void escape_word(struct buffer *out, struct slice text)
     char *next = buffer_reserve(out, ESCAPE_GROWTH * text.size);
     for (size_t at = 0; at < text.size; at++) {
         char byte = text.data[at];
-        if (is_control_at(text, at) || strchr(at ? " %,;\"|" : " %,;\"|#=+-@", byte)) {
+        if (is_control_at(text, at) ||
+            strchr(at || slice_is(text, "-") ? " %,;\"|" : " %,;\"|#=+-@", byte)) {
             *next++ = '%';
             next = put_hex(next, byte);
         } else {

@@ -1,6 +1,7 @@
 #include "base/input.h"
 
 #include "base/clock.h"
+#include "base/interrupt.h"
 #include "base/output.h"
 
 #include <errno.h>
@@ -37,6 +38,15 @@ void input_close(struct input *input)
     input->descriptor = -1;
 }
 
+/* A line that was only partly read is not a line. */
+static enum step end_early(struct input *input)
+{
+    while (input->bytes.size > input->start && input->bytes.data[input->bytes.size - 1] != '\n')
+        input->bytes.size--;
+    input->ended = true;
+    return STEP_END;
+}
+
 enum step input_fill(struct input *input, int64_t deadline)
 {
     if (input->ended)
@@ -57,8 +67,12 @@ enum step input_fill(struct input *input, int64_t deadline)
     char *room = buffer_reserve(&input->bytes, READ_SIZE);
     ssize_t size;
     do {
-        if (!input->is_file && !output_wait_for(input->descriptor, deadline))
+        if (!input->is_file)
+            interrupt_arm();
+        if (!input->is_file && !interrupt_signal() && !output_wait_for(input->descriptor, deadline))
             return STEP_IDLE;
+        if (interrupt_signal())
+            return end_early(input);
         size = read(input->descriptor, room, wanted);
     } while (size < 0 && (errno == EINTR || errno == EAGAIN));
     if (size < 0) {

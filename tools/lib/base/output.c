@@ -1,6 +1,7 @@
 #include "base/output.h"
 
 #include "base/clock.h"
+#include "base/interrupt.h"
 #include "base/program.h"
 
 #include <errno.h>
@@ -61,7 +62,7 @@ int output_close(void)
     output_flush();
     if (close(STDOUT_FILENO) != 0)
         end_after_failure();
-    return EXIT_SUCCESS;
+    return interrupt_signal() ? 128 + interrupt_signal() : EXIT_SUCCESS;
 }
 
 bool output_has_room(void)
@@ -83,7 +84,7 @@ static bool wait_on(struct pollfd *watched, size_t count, int64_t deadline)
         int64_t left = deadline == NEVER ? 0 : deadline - clock_steady();
         struct timespec timeout = clock_timespec(left > 0 ? left : 0);
         ready = ppoll(watched, count, deadline == NEVER ? NULL : &timeout, NULL);
-    } while (ready < 0 && errno == EINTR);
+    } while (ready < 0 && errno == EINTR && !interrupt_signal());
     if (watched[count - 1].revents) {
         errno = watched[count - 1].revents & POLLNVAL ? EBADF : EPIPE;
         end_after_failure();

@@ -69,7 +69,7 @@ static bool take_run(struct pacer *pacer, const struct batch *batch, uint32_t fi
     const struct pacing *pacing = &pacer->pacing;
     uint64_t rows = batch->cells ? batch->cell_total : end - first;
     pacer->open.updates += rows;
-    if (pane > pacer->open.time - pacing->window)
+    if (pane > pacer->open.time - pacing->window || pacing->clock == STREAM_UNTIMED)
         return pacer->client.add(pacer->client.context, batch, first, end, pane);
     count_late(pacer, rows, pacer->lateness + pacer->open.time - (pane - pacing->slide));
     return true;

@@ -3,6 +3,7 @@
 #include "text/fields.h"
 #include "text/trial.h"
 
+#include <ctype.h>
 #include <stdio.h>
 
 /* How far down a header may be, under titles and comments, and how many samples are taken of a log
@@ -160,8 +161,29 @@ static bool is_asked_by_name(const struct reading *reading, enum role role)
     return asked && strspn(asked, "0123456789+" FIELD_NONE) < strlen(asked);
 }
 
-/* Whether the line cannot be a row: it names a field that was asked for, or usual ones, or it has
- * only words above a row with numbers. */
+static bool is_all_words(const struct names *names)
+{
+    for (size_t at = 0; at < names->text.size; at++) {
+        unsigned char byte = (unsigned char)names->text.data[at];
+        if (!isalpha(byte) && byte < 0x80 && !strchr(" _-", byte))
+            return false;
+    }
+    return true;
+}
+
+/* For a reader of whole rows, to whom a wrong guess costs no row. */
+static bool looks_like_header(const struct names *names, const struct names *row)
+{
+    static const char *const usual[] = {"id", "name", "title", "type", "key", "value", "date"};
+    bool has_usual = false;
+    for (uint32_t i = 0; i < names->count; i++)
+        for (size_t j = 0; j < COUNT_OF(usual); j++)
+            has_usual |= slice_equals_any_case(names_get(names, i), slice_of(usual[j]));
+    return has_usual || (names->count > 1 && (has_number_or_address(row) ||
+                                              (is_all_words(names) && !is_all_words(row))));
+}
+
+/* Whether the line cannot be a row, since it names a field that was asked for, or usual ones. */
 static bool is_certain_header(const struct trial *trial, struct detected candidate,
                               const struct names *names)
 {
@@ -175,7 +197,8 @@ static bool is_certain_header(const struct trial *trial, struct detected candida
         layout_read_header(line_run_get(trial->lines, trial->sample[next]), layout->separator,
                            &row);
     bool aligned = !row.count || row.count == names->count;
-    bool numbers_below = has_number_or_address(&row);
+    bool likely = reading->guess_header && next == 1 && layout->separator != SEPARATOR_BLANKS &&
+                  looks_like_header(names, &row);
     names_free(&row);
 
     int known = 0;
@@ -186,8 +209,7 @@ static bool is_certain_header(const struct trial *trial, struct detected candida
     for (enum role role = 0; role < ROLE_COUNT; role++)
         known += 2 * (is_asked_by_name(reading, role) && layout_has(layout, role));
     bool any_text = reading->text_clients || reading->purpose == READ_KEYS;
-    bool first_of_table = next == 1 && names->count > 1 && layout->separator != SEPARATOR_BLANKS;
-    return aligned && (known > any_text || (any_text && first_of_table && numbers_below));
+    return aligned && (known > any_text || likely);
 }
 
 static void try_header(struct search *search, struct detected candidate, struct slice text,

@@ -1,6 +1,7 @@
 #include "text/keys.h"
 
 #include "base/hash.h"
+#include "base/program.h"
 
 void key_feed_start(struct key_feed *feed, const struct reading *reading, char **paths)
 {
@@ -105,6 +106,8 @@ static enum step read_on(struct key_feed *feed, int64_t deadline)
     }
     if (step == STEP_END)
         bad_lines_report(&feed->bad_lines);
+    if (step == STEP_END && feed->had_record && !feed->had_key && feed->reading.fields[ROLE_CLIENT])
+        program_warn("no record has a value at '%s'", feed->reading.fields[ROLE_CLIENT]);
     return step;
 }
 
@@ -116,6 +119,8 @@ enum step key_feed_next(struct key_feed *feed, int64_t deadline)
             take_whole_lines(feed);
         else if (feed->reading_file && !take_records(feed))
             return STEP_FAILED;
+        feed->had_record |= feed->record_count > 0;
+        feed->had_key |= feed->key_count > 0;
         if (feed->record_count)
             return STEP_READY;
         enum step step = read_on(feed, deadline);

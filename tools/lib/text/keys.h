@@ -19,6 +19,7 @@ struct key_feed {
     struct reader reader;
     bool reading_file;
     struct bad_lines bad_lines;
+    bool had_record, had_key;
     bool stored; /* no file so far could keep us waiting */
 
     /* The batch. Record i has the hashes from key_ends[i - 1] to key_ends[i]: none if its key is

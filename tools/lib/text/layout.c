@@ -57,6 +57,26 @@ static bool find_role(struct layout *layout, enum role role, const struct names 
     return false;
 }
 
+static bool find_any(struct layout *layout, enum role role, const struct names *names,
+                     const char *choices)
+{
+    for (struct slice rest = slice_of(choices ? choices : ""); rest.size;)
+        if (find_role(layout, role, names, slice_cut(&rest, '|'), false))
+            return true;
+    return false;
+}
+
+/* In a known log, "server" and "client" mean its own names for those, unless it has such fields. */
+static const char *meaning_of(const struct format *format, const struct names *names,
+                              const char *asked)
+{
+    if (format->traits & FORMAT_GENERIC || names_find(names, slice_of(asked)) != NAMES_ABSENT)
+        return NULL;
+    return !strcmp(asked, "server")   ? format->fields[ROLE_SERVER]
+           : !strcmp(asked, "client") ? format->fields[ROLE_CLIENT]
+                                      : NULL;
+}
+
 enum role layout_resolve(struct layout *layout, const struct names *names,
                          const char *const asked[ROLE_COUNT])
 {
@@ -64,13 +84,13 @@ enum role layout_resolve(struct layout *layout, const struct names *names,
     for (int field = 0; field < FIELD_COUNT; field++)
         layout->columns[field] = NO_COLUMN;
     for (enum role role = ROLE_COUNT; role--;) {
-        if (asked[role] && strcmp(asked[role], FIELD_NONE) != 0 &&
-            !find_role(layout, role, names, slice_of(asked[role]), true))
+        const char *const *usual = layout->format->fields;
+        if (!asked[role])
+            find_any(layout, role, names, usual[role]);
+        else if (strcmp(asked[role], FIELD_NONE) != 0 &&
+                 !find_any(layout, role, names, meaning_of(layout->format, names, asked[role])) &&
+                 !find_role(layout, role, names, slice_of(asked[role]), true))
             missing = role;
-        const char *usual = asked[role] ? NULL : layout->format->fields[role];
-        for (struct slice rest = slice_of(usual ? usual : ""); rest.size;)
-            if (find_role(layout, role, names, slice_cut(&rest, '|'), false))
-                break;
     }
     return missing;
 }
@@ -188,7 +208,7 @@ static enum split split_columns(const struct layout *layout, struct splitter *sp
         return layout->separator == SEPARATOR_BLANKS ? SPLIT_BAD : SPLIT_OPEN_QUOTE;
     }
     if (count > most) {
-        error_record("it has more than the %zu fields expected", most);
+        error_record("it has more than the %zu field%s expected", most, most == 1 ? "" : "s");
         return SPLIT_BAD;
     }
     for (int field = 0; field < FIELD_COUNT; field++) {

@@ -144,6 +144,18 @@ static enum reader_step heed_comment(struct reader *reader, struct slice line)
     return READER_DRAINED;
 }
 
+/* A key may well start with #, as a colour or a hashtag does. */
+static bool is_comment(const struct reader *reader, struct slice line)
+{
+    const struct layout *layout = &reader->detected.layout;
+    if (!line_is_comment(line))
+        return false;
+    line = slice_trim(line);
+    return reader->reading.purpose != READ_KEYS || !layout->separator ||
+           layout->format->directive || line.size == 1 || is_blank(line.data[1]) ||
+           (layout->column_count > 1 && !memchr(line.data, layout->separator, line.size));
+}
+
 static bool is_no_record(struct reader *reader, struct slice line)
 {
     const struct layout *layout = &reader->detected.layout;
@@ -152,7 +164,7 @@ static bool is_no_record(struct reader *reader, struct slice line)
     bool in_trailer = reader->trailer_lines > 0;
     reader->trailer_lines -= in_trailer;
     return in_trailer || line_is_empty(line, layout->separator) ||
-           slice_equals(line, buffer_slice(&reader->header));
+           (layout->column_count != 1 && slice_equals(line, buffer_slice(&reader->header)));
 }
 
 enum reader_step reader_next(struct reader *reader)
@@ -168,7 +180,7 @@ enum reader_step reader_next(struct reader *reader)
             line = slice_after(line, 1);
         if (slice_starts_with(line, "\xEF\xBB\xBF")) /* where files were joined */
             line = slice_after(line, 3);
-        if (line_is_comment(line)) {
+        if (is_comment(reader, line)) {
             enum reader_step step = heed_comment(reader, slice_trim(line));
             if (step != READER_DRAINED)
                 return step;
@@ -189,6 +201,14 @@ enum reader_step reader_next(struct reader *reader)
         }
         if (!reader_reject(reader))
             return READER_FAILED;
+        /* Among keys it is still a record, one with no key, so that answers stay in step. */
+        if (reader->reading.purpose == READ_KEYS &&
+            !layout_has(&reader->detected.layout, ROLE_TIME)) {
+            memset(reader->splitter.record.fields, 0, sizeof reader->splitter.record.fields);
+            reader->splitter.record.more_count = 0;
+            reader->line = line;
+            return READER_RECORD;
+        }
     }
     return READER_DRAINED;
 }
@@ -212,8 +232,12 @@ enum step reader_fill(struct reader *reader, int64_t deadline)
 struct slice reader_key(struct reader *reader)
 {
     const struct layout *layout = &reader->detected.layout;
-    return layout_has(layout, ROLE_CLIENT) ? layout_text(layout, &reader->splitter, ROLE_CLIENT)
-                                           : reader->line;
+    if (!layout_has(layout, ROLE_CLIENT))
+        return reader->line;
+    struct slice key = layout_text(layout, &reader->splitter, ROLE_CLIENT);
+    bool has_port = layout->format->traits & FORMAT_CLIENT_PORT &&
+                    strcmp(reader->reading.fields[ROLE_CLIENT], "client") == 0;
+    return has_port ? address_without_port(key) : key;
 }
 
 static bool find_paths_afresh(struct reader *reader, struct layout *fresh)

@@ -19,6 +19,7 @@ struct reading {
     bool text_clients;
     bool strict;
     bool several_files;
+    bool guess_header; /* take a first line that merely looks like one for a header */
     bool needs_end; /* our own text records, from a pipe, are cut short without their last line */
 };
 

@@ -230,6 +230,7 @@ static struct source *open_requests(const struct request_settings *settings,
     struct source *source = &requests->source;
     source->close = close_requests;
     requests->rate = settings->rate;
+    requests->rows = settings->first_row;
     requests->started = started;
     requests->holdback = holdback_create(0);
     requests->ordered.server_names = &requests->feed.servers;

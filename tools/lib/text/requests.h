@@ -15,8 +15,9 @@
 
 struct request_settings {
     struct reading reading;
-    double rate;      /* or 0 */
-    int64_t lateness; /* once set, files too are held back rather than sorted */
+    double rate;        /* or 0 */
+    uint64_t first_row; /* the number that the rate counts from */
+    int64_t lateness;   /* once set, files too are held back rather than sorted */
 };
 
 #define REQUEST_DEFAULTS                                                                           \

@@ -173,6 +173,8 @@ static enum step read_more(struct text_input *text, int64_t deadline)
     struct input *input = &text->input;
     enum step step = input_fill(input, deadline);
     show_progress(text, step == STEP_END);
+    if (text->searched > input_unread(input).size)
+        text->searched = 0;
     if (step != STEP_END)
         return step;
     if (!finish_decompressor(text))

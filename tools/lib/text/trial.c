@@ -124,6 +124,9 @@ size_t trial_score(struct trial *trial, const struct reading *reading, struct de
 void trial_enter(struct trial *trial, struct detected candidate)
 {
     size_t score = trial_score(trial, trial->reading, &candidate);
+    /* Any text is a key, so a header that names it needs no row to bear it out. */
+    score += trial->reading->purpose == READ_KEYS && trial->sample_count == 1 &&
+             candidate.header_line == trial->sample[0] && !layout_has(&candidate.layout, ROLE_TIME);
     if (score > trial->best_score) {
         trial->best = candidate;
         trial->best_score = score;

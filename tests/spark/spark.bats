@@ -1,0 +1,61 @@
+#!/usr/bin/env bats
+# cms-spark, with executors in processes of their own. Run with: make test-spark
+# shellcheck disable=SC2154
+load ../common
+
+export JAVA_HOME=$CMS_SPARK/lib/jvm SPARK_LOCAL_IP=127.0.0.1 SPARK_SCALA_VERSION=2.13
+PATH=$CMS_SPARK/bin:$PATH
+
+on_cluster() {
+    SPARK_WORKER_DIR=$PWD/work cms-spark --master 'local-cluster[2,1,1024]' --conf spark.ui.enabled=false "$@" 3>&-
+}
+
+@test "logs with headers, disorder, gaps and bad lines give the pipeline's reports" {
+    mkdir logs
+    { echo client,time,server; generate 130 2000 | tac | awk -F, -v OFS=, '{ print $3, $1, $2 }'; } >logs/a.csv
+    { generate 70 2000 | awk -F, -v OFS=, '{ $1 += 400; print }'; echo nonsense; } | gzip >logs/b.csv.gz
+    pipeline.sh logs/* >whole
+    on_cluster --partitions 7 --tau 3000 logs 2>messages | same_reports whole
+    contains "$(cat messages)" 'skipped 1 bad line'
+}
+
+# The executors that were started by this test's own driver.
+executors() {
+    local child
+    for child in $(pgrep -P "$1"); do
+        grep -qa CoarseGrainedExecutorBackend "/proc/$child/cmdline" && pgrep -P "$child" >/dev/null && echo "$child"
+        executors "$child"
+    done
+}
+
+has_busy_executor() {
+    victim=$(executors "$1" | head -1)
+    [[ $victim ]]
+}
+
+@test "a trace at a rate gives the pipeline's reports, also when an executor is killed" {
+    trace=$CMS_SAMPLES/generator.csv
+    if [[ ! -f $trace ]]; then
+        trace=trace
+        cms-gen --stdout --unpaced 130 2000 26 >$trace
+    fi
+    pipeline.sh --rate 2000 "$trace" >whole
+    on_cluster --partitions 7 --rate 2000 --tau 3000 "$trace" >reports &
+    started+=($!)
+    wait_until 120 has_busy_executor $!
+    kill -KILL "$victim"
+    wait $!
+    same_reports whole <reports
+}
+
+@test "the Zeek sample gives the pipeline's reports" {
+    [[ -f $CMS_SAMPLES/zeek-ssl.log ]] || skip 'it needs SAMPLES=DIRECTORY'
+    pipeline.sh "$CMS_SAMPLES/zeek-ssl.log" >whole
+    cms-spark --master 'local[2]' --partitions 7 --tau 3000 "$CMS_SAMPLES/zeek-ssl.log" | same_reports whole
+}
+
+@test "a fault is named" {
+    fails_with 1 '--window takes' 'cms-spark --tau 1 --window x logs'
+    printf 'time,shop,till,ip\n1,a,b,10.0.0.1\n' >in
+    fails_with 1 'name it with --server' 'cms-spark --master local --tau 1 in'
+}

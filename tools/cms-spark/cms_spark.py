@@ -1,0 +1,340 @@
+#!/usr/bin/env python3
+"""cms-spark: runs the pair count on a Spark cluster.
+
+Spark splits the logs and pipes each split through cms-parse and cms-sketch --export. The frames of
+those exports are shuffled by stretch of time, and each stretch goes through cms-merge, cms-sketch
+and cms-pairs. This file only routes: it never reads a row or a sketch.
+"""
+
+import argparse
+import base64
+import itertools
+import os
+import re
+import shlex
+import struct
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NoReturn
+
+PROGRAMS = Path(__file__).resolve().parent
+SHIPPED = ["cms-parse", "cms-sketch", "cms-merge", "cms-pairs"]
+TIME_BIAS = 2 * 10**18
+FINAL_FLAG = 2
+HEAD_LINES = 40
+MICROSECONDS = 10**6
+
+OPTIONS = {
+    "parse": ["server", "client", "time", "time-format"],
+    "sketch": ["window", "slide", "epsilon", "delta", "seed", "heavy", "max-servers"],
+    "pairs": ["tau", "cosine", "list", "estimator"],
+    "report": ["every", "format"],
+}
+
+
+# The split goes to a file first, so that cms-parse sorts it and can name a server after it. Each
+# line of output starts with = for the result, ! for a failure, or a space for a warning.
+SPLIT_SCRIPT = r"""
+export PATH=$PWD:{programs}:$PATH LD_LIBRARY_PATH=$PWD:{programs}
+work=$(mktemp -d) && trap 'rm -rf "$work"' EXIT && mkdir "$work/in" && cd "$work/in" || exit
+name=./${{mapreduce_map_input_file##*/}}
+{{ printf %s {header} && cat; }} >"$name" || exit
+if {parse} "$name" 2>../said | {finish} >../out 2>../failed; then
+    sed '/has no times/d; s/^/ /' ../said && printf = && base64 -w0 ../out && echo
+elif grep -qE 'there (are no rows|is no good row)' ../said; then
+    sed '$d; s/^/ /' ../said
+else
+    {{ grep -v 'no records\|before their end' ../failed || tail -1 ../said; }} | sed 's/^/!/'
+fi
+"""
+
+
+class Failure(Exception):
+    """Its message is all that the user needs."""
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"cms-spark: {message}; --help lists the options\n")
+
+
+def read_arguments() -> argparse.Namespace:
+    parser = Parser(
+        prog="cms-spark", allow_abbrev=False, formatter_class=argparse.RawDescriptionHelpFormatter,
+        description="Counts the pairs of servers that share their clients, on Spark.",
+        epilog="Example:\n  cms-spark --master yarn --tau 3000 'hdfs:///logs/*.gz'\n\n"
+               "The manual is cms-spark(1).")
+    parser.add_argument("paths", nargs="+", metavar="PATH")
+    parser.add_argument("--master", metavar="URL", help="the cluster, as for spark-submit")
+    parser.add_argument("--conf", action="append", default=[], metavar="NAME=VALUE",
+                        help="a Spark property")
+    parser.add_argument("--partitions", type=int, metavar="N", help="tasks in each step")
+    parser.add_argument("--rate", type=float, metavar="R", help="as for cms-parse")
+    parser.add_argument("--input-format", metavar="NAME", help="as for cms-parse --format")
+    for flag in ("text-clients", "strict"):
+        parser.add_argument(f"--{flag}", action="store_true", help="as for cms-parse")
+    for stage, names in OPTIONS.items():
+        for name in names:
+            parser.add_argument(f"--{name}", help=f"as for cms-{stage}")
+    parser.add_argument("--version", action="version", version=local("cms-parse --version")
+                        .decode().replace("cms-parse", "cms-spark").strip())
+    return parser.parse_args()
+
+
+def command(stage: str, arguments: argparse.Namespace) -> str:
+    given = {name: getattr(arguments, name.replace("-", "_")) for name in OPTIONS[stage]}
+    words = [f"--{name}={value}" for name, value in given.items() if value is not None]
+    if stage == "parse":
+        words += ["--text-clients"] * arguments.text_clients + ["--strict"] * arguments.strict
+        words += [f"--format={arguments.input_format}"] * bool(arguments.input_format)
+    return shlex.join([f"cms-{stage}", *words])
+
+
+def run(line: str, directory: str | Path, data: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+    environment = os.environ | {"PATH": f"{directory}:{os.environ['PATH']}",
+                                "LD_LIBRARY_PATH": str(directory)}
+    return subprocess.run(["bash", "-o", "pipefail", "-c", line], input=data, env=environment,
+                          capture_output=True)
+
+
+def checked(line: str, directory: str | Path, data: bytes) -> bytes:
+    result = run(line, directory, data)
+    if result.returncode:
+        raise Failure(result.stderr.decode(errors="replace").partition("\n")[0])
+    return result.stdout
+
+
+def local(line: str, data: bytes = b"") -> bytes:
+    return checked(line, PROGRAMS, data)
+
+
+def take_varints(data: bytes, count: int) -> list[int]:
+    numbers, number, shift = [], 0, 0
+    for byte in data[:10 * count]:
+        number, shift = number | (byte & 127) << shift, shift + 7
+        if byte < 128:
+            numbers.append(number)
+            number = shift = 0
+    return numbers[:count]
+
+
+def frames_of(export: bytes) -> Iterator[bytes]:
+    """The magic with the first frame, and then each later frame. See cms-export(5)."""
+    start, size_at = 0, 8
+    while size_at < len(export):
+        end = size_at + 12 + struct.unpack_from("<I", export, size_at)[0]
+        yield export[start:end]
+        start = size_at = end
+
+
+def slide_end(frame: bytes) -> int:
+    return take_varints(frame[4:24], 2)[1] - TIME_BIAS
+
+
+def has_ending(export: bytes) -> bool:
+    frames = list(frames_of(export))[1:]
+    return bool(frames) and bool(frames[-1][4] & FINAL_FLAG)
+
+
+def span_of(export: bytes) -> tuple[int, int]:
+    times = [slide_end(frame) for frame in list(frames_of(export))[1:]]
+    return times[0], times[-1]
+
+
+def field(line: bytes, name: str) -> str:
+    return line.decode(errors="replace").partition(f" {name}=")[2].partition(" ")[0].strip()
+
+
+def microseconds(seconds: str) -> int:
+    whole, _, fraction = seconds.lstrip("-").partition(".")
+    size = int(whole) * MICROSECONDS + int(fraction.ljust(6, "0"))
+    return -size if seconds.startswith("-") else size
+
+
+def seconds(time: int) -> str:
+    return f"{'-' * (time < 0)}{abs(time) // MICROSECONDS}.{abs(time) % MICROSECONDS:06}"
+
+
+def on_executor(line: str, data: bytes = b"") -> bytes:
+    from pyspark import SparkFiles
+    return checked(line, os.path.abspath(SparkFiles.getRootDirectory()), data)
+
+
+@dataclass
+class Stretches:
+    """Equal stretches of time, each of which also needs the window before it."""
+
+    first: int
+    last: int
+    length: int
+    window: int
+
+    def of(self, time: int) -> int:
+        return (min(time, self.last) - self.first) // self.length
+
+    def route(self, export: bytes) -> Iterator[tuple[int, bytes]]:
+        header, *frames = frames_of(export)
+        pieces: dict[int, list[bytes]] = defaultdict(lambda: [header])
+        for frame in frames:
+            time = slide_end(frame)
+            for stretch in range(self.of(time), self.of(time + self.window) + 1):
+                pieces[stretch].append(frame)
+        return ((stretch, b"".join(piece)) for stretch, piece in pieces.items())
+
+    def count(self, stretch: int, given: Iterable[bytes], sketch: str, pairs: str) -> list[bytes]:
+        pieces = sorted(given)  # so that a retry gives the same result
+        if stretch < self.of(self.last):
+            # A row past the stretch ends the pieces that were cut, and slides the window that far.
+            row = f"{seconds(self.first + (stretch + 1) * self.length)},end,0\n"
+            ending = list(frames_of(on_executor(f"{sketch} --export", row.encode())))[-1]
+            pieces.append(next(frames_of(pieces[0])))
+            pieces = [piece + ending * (not has_ending(piece)) for piece in pieces]
+        with tempfile.TemporaryDirectory() as folder:
+            for number, piece in enumerate(pieces):
+                Path(folder, f"{number:09}").write_bytes(piece)
+            limits = " ".join(word for word in sketch.split() if "heavy" in word or "max-" in word)
+            return on_executor(f"cd {shlex.quote(folder)} && ulimit -Sn hard && "
+                               f"cms-merge {limits} * | {sketch} | {pairs}").splitlines()
+
+    def join(self, results: list[tuple[int, list[bytes]]]) -> Iterator[bytes]:
+        """Keeps each stretch's own slides, and counts their rows from the very start."""
+        yield results[0][1][0]
+        total = 0
+        for stretch, lines in results:
+            offset = total
+            for line in lines[1:]:
+                if line == b"end":
+                    if stretch < self.of(self.last):
+                        break
+                    yield line
+                    continue
+                own, rows = self.of(microseconds(field(line, "time"))), int(field(line, "updates"))
+                if own < stretch:
+                    offset = total - rows
+                elif own == stretch:
+                    total = offset + rows
+                    yield line.replace(b" updates=%d" % rows, b" updates=%d" % total, 1)
+
+
+def start_spark(arguments: argparse.Namespace) -> Any:
+    try:
+        from pyspark import SparkConf, SparkContext
+    except ImportError as error:
+        raise Failure("it needs pyspark: run it with a Python that has that") from error
+    settings = SparkConf().setAppName("cms-spark").set("spark.ui.showConsoleProgress", "false")
+    settings.set("spark.log.level", "FATAL")
+    if arguments.master:
+        settings.setMaster(arguments.master)
+    if settings.get("spark.master", "local").startswith("local"):
+        os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    settings.setAll([tuple(entry.split("=", 1)) for entry in arguments.conf])
+    spark = SparkContext(conf=settings)
+    libraries = re.findall(r"=> (\S*libsimdjson\S*)", local("ldd $(command -v cms-parse)").decode())
+    for file in [str(PROGRAMS / name) for name in SHIPPED] + libraries:
+        spark.addFile(file)
+    return spark
+
+
+def files_at(spark: Any, pattern: str) -> Iterator[Any]:
+    path = spark._jvm.org.apache.hadoop.fs.Path(pattern)
+    storage = path.getFileSystem(spark._jsc.hadoopConfiguration())
+    matches = storage.globStatus(path)
+    if not matches:
+        raise Failure(f"there is nothing at {pattern}")
+    for match in matches:
+        inside = storage.listStatus(match.getPath())
+        for entry in sorted(inside, key=lambda status: str(status.getPath().getName())):
+            if match.isFile() or (entry.isFile() and entry.getPath().getName()[0] not in "._"):
+                yield entry.getPath()
+
+
+def header_of(spark: Any, path: Any, parse: str) -> str:
+    """The lines before the first row, which every split of the file needs."""
+    java, settings = spark._jvm, spark._jsc.hadoopConfiguration()
+    stream = path.getFileSystem(settings).open(path)
+    codec = java.org.apache.hadoop.io.compress.CompressionCodecFactory(settings).getCodec(path)
+    reader = java.java.io.BufferedReader(java.java.io.InputStreamReader(
+        codec.createInputStream(stream) if codec else stream, "UTF-8"))
+    lines: list[str] = []
+    while len(lines) < HEAD_LINES and (line := reader.readLine()) is not None:
+        if run(parse, PROGRAMS, "".join([*lines, line, "\n"]).encode()).returncode == 0:
+            break
+        lines.append(line + "\n")
+    reader.close()
+    return "".join(lines) if len(lines) < HEAD_LINES else ""
+
+
+def piped_splits(spark: Any, arguments: argparse.Namespace, parse: str, finish: str) -> Any:
+    """The bytes that `finish` makes of each split's records. Rows stay out of Python."""
+    from pyspark import RDD, SparkFiles
+    from pyspark.serializers import UTF8Deserializer
+    files = [path for pattern in arguments.paths for path in files_at(spark, pattern)]
+    parts = []
+    for header, paths in itertools.groupby(files, lambda path: header_of(spark, path, parse)):
+        names = ",".join(path.toString() for path in paths)
+        lines = spark._jsc.textFile(names, arguments.partitions)
+        script = SPLIT_SCRIPT.format(programs=shlex.quote(SparkFiles.getRootDirectory()),
+                                     header=shlex.quote(header), parse=parse, finish=finish)
+        parts.append(RDD(lines.pipe(["bash", "-o", "pipefail", "-c", script]), spark,
+                         UTF8Deserializer()))
+    said = spark.union(parts).cache()
+    for message in sorted(set(said.filter(lambda line: line[0] != "=").collect())):
+        if message[0] == "!":
+            raise Failure(message[1:])
+        print(message[1:], file=sys.stderr)
+    return said.filter(lambda line: line[0] == "=").map(lambda line: base64.b64decode(line[1:]))
+
+
+def exports_at_rate(texts: Any, rate: float, export: str) -> Any:
+    """A row's time depends on all the rows before it, so the splits are counted first."""
+    counts = texts.map(lambda text: int(on_executor("gzip -dc | grep -vc '^#'", text))).collect()
+    starts = [0, *itertools.accumulate(counts)]
+    return texts.zipWithIndex().map(lambda part: on_executor(
+        f"gzip -dc | cms-parse --rate {rate!r} --first-row {starts[part[1]]} | {export}", part[0]))
+
+
+def count_pairs(spark: Any, arguments: argparse.Namespace, header: bytes) -> bytes:
+    parse, sketch, pairs = (command(stage, arguments) for stage in ("parse", "sketch", "pairs"))
+    arguments.partitions = arguments.partitions or spark.defaultParallelism
+    if arguments.rate:
+        texts = piped_splits(spark, arguments, parse + " --time=- --text", "gzip -1")
+        exports = exports_at_rate(texts, arguments.rate, f"{sketch} --export").cache()
+    else:
+        exports = piped_splits(spark, arguments, parse, f"{sketch} --export")
+    spans = exports.map(span_of).collect()
+    if not spans:
+        raise Failure("there is no good row")
+    first, last = min(span[0] for span in spans), max(span[1] for span in spans)
+    window, slide = (microseconds(field(header, name)) for name in ("window", "slide"))
+    length = max(-((first - last - slide) // (arguments.partitions * slide)) * slide, window)
+    plan = Stretches(first, last, length, window)
+    results = (exports.flatMap(plan.route).groupByKey(plan.of(last) + 1, lambda stretch: stretch)
+               .map(lambda group: (group[0], plan.count(group[0], group[1], sketch, pairs)))
+               .collect())
+    return b"\n".join(plan.join(sorted(results))) + b"\n"
+
+
+def main() -> int:
+    arguments = read_arguments()
+    report = command("report", arguments)
+    try:
+        # A trial on one row finds a bad option before Spark starts.
+        trial = local(f"{command('sketch', arguments)} | {command('pairs', arguments)}", b"0,a,0\n")
+        local(report, trial)
+        with start_spark(arguments) as spark:
+            results = count_pairs(spark, arguments, trial.splitlines()[0])
+    except Exception as error:
+        told = re.search(r"Failure: (.*)", str(error))
+        print(f"cms-spark: {told[1] if told else error}", file=sys.stderr)
+        return 1
+    program, *options = shlex.split(report)
+    return subprocess.run([PROGRAMS / program, *options], input=results).returncode
+
+
+if __name__ == "__main__":
+    sys.exit(main())

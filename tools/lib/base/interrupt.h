@@ -1,0 +1,14 @@
+/* An endless stream ends with a signal. For programs whose result comes at the end, that counts as
+ * the end of the input. */
+#pragma once
+
+#include <stdbool.h>
+
+/* From the first wait for a live input, SIGINT, SIGTERM and SIGHUP end that input. */
+void interrupt_allow(void);
+
+/* Called before such a wait. */
+void interrupt_arm(void);
+
+/* The signal that came, or 0. */
+int interrupt_signal(void);
