@@ -109,6 +109,11 @@ test:
 	$(SUBMAKE) test-programs
 	$(IN_BUILD) bats tests
 
+# Sanitized loops do not vectorise, so only the portable copy of the products is checked.
+ifdef CMS_SANITIZED
+$(KERNEL_SETS:%=$(BUILD)/obj/tools/lib/sketch/cells_kernel.%.o): override CFLAGS = -O3 -g
+endif
+
 SANITIZERS = -O2 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 test-sanitized:
 	CMS_SANITIZED=1 $(MAKE) test BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZERS)'

@@ -63,7 +63,7 @@ static void take_from_sum(struct history *history, const struct history_rules *r
     } else if (history->cells) {
         update_cells(rules, history->cells, pane->keys, pane->count, STEP_DOWN);
     } else {
-        for (uint32_t i = 0; i < pane->count; i++)
+        for (uint32_t i = 0; pane->keys && i < pane->count; i++)
             tally_subtract(&history->clients, pane->keys[i], 1);
     }
 }
