@@ -9,7 +9,6 @@
 #include "wire/filter_file.h"
 
 #include <inttypes.h>
-
 #include <stdlib.h>
 
 static struct key_feed feed;
@@ -97,12 +96,6 @@ int action_add(const struct settings *settings, char **operands)
     return EXIT_SUCCESS;
 }
 
-static bool all_are_present(void)
-{
-    bool chosen[KEY_BATCH];
-    return !choose(true, true, chosen) && !memchr(found, false, feed.key_count);
-}
-
 int action_check(const struct settings *settings, char **operands)
 {
     static struct filter_file file;
@@ -113,9 +106,12 @@ int action_check(const struct settings *settings, char **operands)
         bool chosen[KEY_BATCH];
         program_check(filter_file_load_for(&file, feed.hashes, feed.key_count));
         bloom_find(&file.bloom, feed.hashes, feed.key_count, found);
-        total += choose(true, settings->invert, chosen);
-        if (settings->all ? !all_are_present() : settings->quiet && total)
-            return settings->all;
+        size_t count = choose(true, settings->invert, chosen);
+        total += count;
+        if (settings->all && (count < feed.record_count || memchr(found, false, feed.key_count)))
+            return EXIT_FAILURE;
+        if (!settings->all && settings->quiet && count)
+            return EXIT_SUCCESS;
         for (size_t record = 0; settings->flags && record < feed.record_count; record++)
             buffer_add(&output, chosen[record] ? "1\n" : "0\n", 2);
         if (!settings->all && !settings->quiet && !settings->count && !settings->flags)

@@ -103,11 +103,8 @@ static bool print_slide(void *context, const struct slide *slide)
 {
     (void)context;
     page.origin = page.origin == NEVER ? slide->time - pacer.pacing.slide : page.origin;
-    if (slide->late > page.late_named && (page.ending || slide->late / 16 >= page.late_named)) {
-        page.late_named = slide->late;
-        pacer_describe_late(slide, "");
+    if (pacer_late_is_news(slide, page.ending, &page.late_named, ""))
         program_warn("%s", error_message());
-    }
     page.slide = *slide;
     counts_visit(&counts, print_row);
     if (!counts.pane_count && !page.grouped)

@@ -52,11 +52,8 @@ static void warn_of_troubles(const struct report *report, bool at_end)
                      "cms-sketch --epsilon %.1g, or raise the threshold",
                      epsilon);
     }
-    if (slide->late > late_named && (at_end || slide->late / 16 >= late_named)) {
-        late_named = slide->late;
-        pacer_describe_late(slide, "cms-parse ");
+    if (pacer_late_is_news(slide, at_end, &late_named, "cms-parse "))
         program_warn("%s", error_message());
-    }
     if (report->line.skipped && !skips_named) {
         skips_named = true;
         program_warn("slides are being skipped because a stage after cms-sketch is too slow: raise "

@@ -35,7 +35,6 @@ static void reach(struct walk *walk, int64_t time)
         return;
     if (walk->due != NEVER)
         tags_report(&walk->settings->report, walk->sample);
-    /* The row after a wild time brings the schedule back. */
     walk->due = time_round_down(time, every) + every;
 }
 
@@ -47,6 +46,7 @@ static bool keep_time(struct walk *walk, struct values *values)
         return true;
     if (settings->rate == 0 && !values_time(values, &time))
         return false;
+    /* The row after a wild time brings the schedule back. */
     if (walk->records && time < walk->previous_time - DAY)
         walk->due = NEVER;
     walk->previous_time = time;

@@ -16,6 +16,11 @@ void error_record(const char *format, ...)
     memcpy(message, next, strlen(next) + 1);
 }
 
+bool error_unless_same(const char *parameter, double a, double b)
+{
+    return a == b || error_set("they differ in %s: %.15g and %.15g", parameter, a, b);
+}
+
 const char *error_message(void)
 {
     return message;

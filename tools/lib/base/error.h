@@ -12,5 +12,8 @@ void error_record(const char *format, ...) PRINTF_LIKE(1);
 /* Records the message and is false, for `return error_set(...)`. */
 #define error_set(...) (error_record(__VA_ARGS__), false)
 
+/* Whether two things agree in a parameter. If not, records which it is and both values. */
+bool error_unless_same(const char *parameter, double a, double b);
+
 /* This thread's latest message. */
 const char *error_message(void);

@@ -181,20 +181,15 @@ double bloom_fixed_capacity(const struct bloom_parameters *parameters)
     return -(double)parameters->bits / hashes * log1p(-pow(parameters->error, 1 / hashes));
 }
 
-static bool same(const char *name, double a, double b)
-{
-    return a == b || error_set("they differ in %s: %.15g and %.15g", name, a, b);
-}
-
 bool bloom_match(const struct bloom_parameters *a, const struct bloom_parameters *b)
 {
     if (!a->capacity != !b->capacity)
         return error_set(
             "they differ in sizing: one has --bits and --hashes, the other --capacity");
-    return same("bits", (double)a->bits, (double)b->bits) &&
-           same("hashes", (double)a->hashes, (double)b->hashes) &&
-           same("capacity", (double)a->capacity, (double)b->capacity) &&
-           (!a->capacity || same("error", a->error, b->error)) &&
+    return error_unless_same("bits", (double)a->bits, (double)b->bits) &&
+           error_unless_same("hashes", (double)a->hashes, (double)b->hashes) &&
+           error_unless_same("capacity", (double)a->capacity, (double)b->capacity) &&
+           (!a->capacity || error_unless_same("error", a->error, b->error)) &&
            (a->seed == b->seed || error_set("they differ in seed"));
 }
 

@@ -111,11 +111,16 @@ bool pacer_run_on(struct pacer *pacer)
            close_open_slide(pacer, false, &closed);
 }
 
-void pacer_describe_late(const struct slide *slide, const char *program)
+bool pacer_late_is_news(const struct slide *slide, bool at_end, uint64_t *named,
+                        const char *program)
 {
+    if (slide->late <= *named || (!at_end && slide->late / 16 < *named))
+        return false;
+    *named = slide->late;
     bool one = slide->late == 1;
     error_record("%" PRIu64
                  " row%s came too late for the window: %s--lateness %.10g would have kept %s",
                  slide->late, one ? "" : "s", program, time_in_seconds(slide->lateness),
                  one ? "it" : "them");
+    return true;
 }

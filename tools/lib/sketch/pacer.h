@@ -52,6 +52,8 @@ bool pacer_finish(struct pacer *pacer);
  * be empty. Reports usually come every second slide, and the last one then falls in step too. */
 bool pacer_run_on(struct pacer *pacer);
 
-/* Puts in error_message() how many rows were late, and what `program` (a name and a space, or
- * nothing) must be given to keep them. */
-void pacer_describe_late(const struct slide *slide, const char *program);
+/* Whether late rows are news: the first, many more than the *named so far, or any more at the end.
+ * If so, updates *named, and puts in error_message() how many there are and what `program` (a name
+ * and a space, or nothing) must be given to keep them. */
+bool pacer_late_is_news(const struct slide *slide, bool at_end, uint64_t *named,
+                        const char *program);

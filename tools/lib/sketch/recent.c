@@ -45,8 +45,3 @@ bool recent_see(struct recent *recent, uint64_t hash, int64_t time)
         *slot = (struct sighting){hash | 1, time};
     return seen;
 }
-
-void recent_free(struct recent *recent)
-{
-    memory_free(recent->slots);
-}

@@ -15,5 +15,3 @@ struct recent {
 
 /* Notes a sighting, and says whether there was another less than a window away from it. */
 bool recent_see(struct recent *recent, uint64_t hash, int64_t time);
-
-void recent_free(struct recent *recent);

@@ -29,12 +29,6 @@ static void close_file(struct key_feed *feed)
     feed->reading_file = false;
 }
 
-void key_feed_close(struct key_feed *feed)
-{
-    close_file(feed);
-    memory_free(feed->hashes);
-}
-
 /* With the carriage return, if there is one, and the newline. */
 static inline struct slice with_line_end(struct slice line)
 {

@@ -51,17 +51,12 @@ bool export_read_header(struct slice body, struct export_header *header)
            width == header->shape.width && depth == header->shape.depth;
 }
 
-static bool same(const char *name, double a, double b)
-{
-    return a == b || error_set("they differ in %s: %.15g and %.15g", name, a, b);
-}
-
 bool export_match(const struct export_header *a, const struct export_header *b)
 {
-    return same("width", a->shape.width, b->shape.width) &&
-           same("depth", a->shape.depth, b->shape.depth) &&
+    return error_unless_same("width", a->shape.width, b->shape.width) &&
+           error_unless_same("depth", a->shape.depth, b->shape.depth) &&
            (a->shape.seed == b->shape.seed || error_set("they differ in seed")) &&
-           same("slide", time_in_seconds(a->slide), time_in_seconds(b->slide)) &&
+           error_unless_same("slide", time_in_seconds(a->slide), time_in_seconds(b->slide)) &&
            ((a->clock == STREAM_UNTIMED) == (b->clock == STREAM_UNTIMED) ||
             error_set("only one of them has times")) &&
            (a->text_clients == b->text_clients || error_set("only one has clients that are text"));
