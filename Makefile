@@ -17,13 +17,14 @@ CXXFLAGS ?= $(CFLAGS)
 
 PACKAGES = build-essential libxxhash-dev libsimdjson-dev libncurses-dev netcat-openbsd \
 	bats python3 zstd tmux gnuplot-nox graphviz procps libfaketime
-LINT_PACKAGES = clang libclang-rt-dev clang-format clang-tidy shellcheck mandoc flake8 mypy prometheus
+LINT_PACKAGES = clang-22 libclang-rt-22-dev clang-format-22 clang-tidy-22 shellcheck mandoc flake8 \
+	mypy prometheus
 
 WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wno-missing-field-initializers $(WERROR)
 SOURCE_FLAGS = -D_GNU_SOURCE -Itools/lib
 # Fused multiply-adds round differently, and reports must be the same on every machine.
-C_FLAGS = -std=c11 -pthread -ffp-contract=off -fno-math-errno -Wstrict-prototypes $(WARNINGS) $(SOURCE_FLAGS)
-CXX_FLAGS = -std=c++17 -DNDEBUG -DSIMDJSON_THREADS_ENABLED=1 $(WARNINGS) $(SOURCE_FLAGS)
+C_FLAGS = -std=c23 -pthread -ffp-contract=off -fno-math-errno -Wstrict-prototypes $(WARNINGS) $(SOURCE_FLAGS)
+CXX_FLAGS = -std=c++23 -DNDEBUG -DSIMDJSON_THREADS_ENABLED=1 $(WARNINGS) $(SOURCE_FLAGS)
 LIBRARIES = -pthread -Wl,--as-needed -lsimdjson -lstdc++ -lncursesw -ltinfo -lm
 
 # Each *_kernel.c is compiled once for each instruction set; tools/lib/base/cpu.c chooses.
@@ -33,16 +34,17 @@ KERNEL_FLAGS_avx512 = -DKERNEL_AVX512 $(filter -m%,$(KERNEL_FLAGS_avx2)) -mavx51
 KERNEL_SETS = $(if $(findstring x86_64,$(shell $(CC) -dumpmachine 2>/dev/null)),avx2 avx512)
 
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
-KERNELS = $(wildcard tools/lib/*/*_kernel.c)
+SOURCES := $(sort $(shell find tools tests -name '*.[ch]' -o -name '*.cpp'))
+KERNELS = $(filter %_kernel.c,$(SOURCES))
 LIBRARY = $(BUILD)/libcms.a
-LIBRARY_OBJECTS := $(call objects,$(wildcard tools/lib/*/*.c tools/lib/*/*.cpp)) \
+LIBRARY_OBJECTS := $(call objects,$(filter tools/lib/%.c tools/lib/%.cpp,$(SOURCES))) \
 	$(foreach set,$(KERNEL_SETS),$(KERNELS:%.c=$(BUILD)/obj/%.$(set).o))
 NAMES = $(notdir $(wildcard tools/cms-*))
 PROGRAMS = $(NAMES:%=$(BUILD)/bin/%)
 TEST_PROGRAMS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c tests/accuracy/*.c))
 PAGES = $(wildcard man/*.[157])
 
-.PHONY: all deps lint-deps demo test test-programs test-sanitized test-samples test-spark lint bench \
+.PHONY: all toolchain deps lint-deps demo test test-programs test-sanitized test-samples test-spark lint bench \
 	fuzzers fuzz test-fuzz test-aarch64 dist install uninstall clean
 .SECONDARY:
 .SECONDEXPANSION:
@@ -64,25 +66,34 @@ $(LIBRARY): $(LIBRARY_OBJECTS)
 	$(RM) $@
 	$(AR) qcs $@ $^
 
+# Says in one line what is missing, before the compiler says it in hundreds.
+HEADERS = xxhash.h curses.h simdjson.h
+preprocesses = printf $(1) | $(CC) $(CPPFLAGS) -E - >/dev/null 2>&1
+toolchain:
+	@$(if $(shell $(call preprocesses,'\043if __GNUC__ < 16 && __clang_major__ < 22\n\043error\n\043endif') || echo no),\
+		$(error cms needs GCC 16 or later, which $(CC) is not: name one with CC= and CXX=))
+	@$(if $(shell $(call preprocesses,'\043if !__has_include(<%s>)\n\043error\n\043endif\n' $(HEADERS)) || echo no),\
+		$(error a library that cms needs is missing: run 'make deps'))
+
 define compile_c
 @mkdir -p $(@D)
 $(CC) $(C_FLAGS) $(CPPFLAGS) $(CFLAGS) $(1) -MMD -MP -c -o $@ $<
 endef
 
-$(BUILD)/obj/%.o: %.c
+$(BUILD)/obj/%.o: %.c | toolchain
 	$(call compile_c)
 
-$(BUILD)/obj/%.avx2.o: %.c
+$(BUILD)/obj/%.avx2.o: %.c | toolchain
 	$(call compile_c,$(KERNEL_FLAGS_avx2))
 
-$(BUILD)/obj/%.avx512.o: %.c
+$(BUILD)/obj/%.avx512.o: %.c | toolchain
 	$(call compile_c,$(KERNEL_FLAGS_avx512))
 
-$(BUILD)/obj/%.o: %.cpp
+$(BUILD)/obj/%.o: %.cpp | toolchain
 	@mkdir -p $(@D)
 	$(CXX) $(CXX_FLAGS) $(CPPFLAGS) $(CXXFLAGS) -MMD -MP -c -o $@ $<
 
--include $(wildcard $(BUILD)/obj/*/*/*.d $(BUILD)/obj/*/*/*/*.d)
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
 
 AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo)
 define apt_install
@@ -96,7 +107,7 @@ deps:
 lint-deps:
 	$(call apt_install,$(LINT_PACKAGES))
 
-# These build in a make of their own, which starts after `deps` has brought the compiler.
+# These build in a make of their own, which starts after `deps` has brought the libraries.
 SUBMAKE = $(MAKE) --no-print-directory -j$(shell nproc)
 IN_BUILD = CMS_BUILD=$(abspath $(BUILD))
 
@@ -133,7 +144,7 @@ fuzz: FUZZ_LIMIT = -max_total_time=$(FUZZ_SECONDS)
 test-fuzz: FUZZ_LIMIT = -runs=3000
 fuzz test-fuzz:
 	$(SUBMAKE) all
-	CMS_SANITIZED=1 $(SUBMAKE) fuzzers BUILD=$(BUILD)/fuzz CC=clang CXX=clang++ \
+	CMS_SANITIZED=1 $(SUBMAKE) fuzzers BUILD=$(BUILD)/fuzz CC=clang-22 CXX=clang++-22 \
 		CFLAGS='$(SANITIZERS) -O1 -fsanitize=fuzzer-no-link -fno-sanitize=pointer-overflow'
 	PATH=$(abspath $(BUILD))/bin:$$PATH tests/fuzz/run $(BUILD)/fuzz/tests/fuzz $(FUZZ_LIMIT) $(TARGETS)
 
@@ -153,7 +164,8 @@ test-spark: $(SPARK_ENVIRONMENT)/bin/pyspark
 	$(IN_BUILD) CMS_SAMPLES=$(abspath $(SAMPLES)) CMS_SPARK=$(SPARK_ENVIRONMENT) bats tests/spark
 
 # Debian's libsimdjson-dev can be had for one architecture at a time, so only the library is added.
-CROSS_PACKAGES = g++-aarch64-linux-gnu qemu-user libncurses-dev:arm64 \
+CROSS = --target=aarch64-linux-gnu
+CROSS_PACKAGES = clang-22 lld-22 g++-aarch64-linux-gnu qemu-user libncurses-dev:arm64 \
 	$(firstword $(shell dpkg-query -W -f '$${Depends}' libsimdjson-dev)):arm64
 test-aarch64:
 	$(AS_ROOT) dpkg --add-architecture arm64
@@ -161,20 +173,18 @@ test-aarch64:
 	$(SUBMAKE) all
 	mkdir -p $(BUILD)/aarch64
 	ln -sf /usr/lib/aarch64-linux-gnu/libsimdjson.so.*.* $(BUILD)/aarch64/libsimdjson.so
-	$(SUBMAKE) all BUILD=$(BUILD)/aarch64 WERROR=-Werror LDFLAGS=-L$(BUILD)/aarch64 \
-		CC=aarch64-linux-gnu-gcc CXX=aarch64-linux-gnu-g++ AR=aarch64-linux-gnu-ar
+	$(SUBMAKE) all BUILD=$(BUILD)/aarch64 WERROR=-Werror LDFLAGS='-fuse-ld=lld -L$(BUILD)/aarch64' \
+		CC='clang-22 $(CROSS)' CXX='clang++-22 $(CROSS)' AR=aarch64-linux-gnu-ar
 	$(IN_BUILD) CMS_CROSS=$(abspath $(BUILD))/aarch64 bats tests/aarch64
 
-C_SOURCES = $(wildcard tools/*/*.c tools/lib/*/*.c tests/*/*.c)
-OTHER_SOURCES = $(wildcard tools/*/*.h tools/lib/*/*.h tools/lib/*/*.cpp tests/*.h tests/*/*.h)
 SCRIPTS = pipeline.sh tools/completion.bash tests/fuzz/run .ci/run $(wildcard tests/*.bash tests/*.bats tests/*/*.bats)
 
 lint:
 	$(SUBMAKE) test-programs BUILD=$(BUILD)/strict WERROR=-Werror
-	clang-format --dry-run -Werror $(C_SOURCES) $(OTHER_SOURCES)
-	printf '%s\n' $(C_SOURCES) | xargs -P$(shell nproc) -I{} clang-tidy --quiet {} -- $(C_FLAGS)
-	clang-tidy --quiet $(KERNELS) -- $(C_FLAGS) $(KERNEL_FLAGS_$(lastword $(KERNEL_SETS)))
-	clang-tidy --quiet $(filter %.cpp,$(OTHER_SOURCES)) -- $(CXX_FLAGS)
+	clang-format-22 --dry-run -Werror $(SOURCES)
+	printf '%s\n' $(filter %.c,$(SOURCES)) | xargs -P$(shell nproc) -I{} clang-tidy-22 --quiet {} -- $(C_FLAGS)
+	clang-tidy-22 --quiet $(KERNELS) -- $(C_FLAGS) $(KERNEL_FLAGS_$(lastword $(KERNEL_SETS)))
+	clang-tidy-22 --quiet $(filter %.cpp,$(SOURCES)) -- $(CXX_FLAGS)
 	shellcheck -x $(SCRIPTS)
 	flake8 --max-line-length 100 tools tests
 	mypy --strict --cache-dir $(BUILD)/mypy --ignore-missing-imports tools/cms-spark tests/bench

@@ -7,7 +7,7 @@
 #include "base/random.h"
 
 enum kind { ADDRESSES, URLS, RANDOM, KINDS };
-enum { BATCH = 1000 };
+constexpr int BATCH = 1000;
 
 static void hash_keys(enum kind kind, uint64_t first, uint64_t hashes[BATCH])
 {

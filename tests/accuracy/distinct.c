@@ -5,7 +5,10 @@
 
 #include <math.h>
 
-enum { BATCH = 1024, POINTS_A_DECADE = 4, MOST_POINTS = 7 * POINTS_A_DECADE + 1, MOST_SEEDS = 400 };
+constexpr int BATCH = 1024;
+constexpr int POINTS_A_DECADE = 4;
+constexpr int MOST_POINTS = 7 * POINTS_A_DECADE + 1;
+constexpr int MOST_SEEDS = 400;
 
 static double errors[MOST_POINTS][MOST_SEEDS];
 
@@ -17,7 +20,7 @@ static uint64_t keys_at(int point)
 /* Keys go to two counters, with an overlap, and are counted through a merge. */
 static void run_seed(const struct distinct_rules *rules, int seed, int points)
 {
-    struct distinct halves[2] = {0};
+    struct distinct halves[2] = {};
     uint64_t hash_seed = hash_mix_seed((uint64_t)seed);
     uint64_t added = 0;
     for (int point = 0; point < points; point++) {
@@ -29,7 +32,7 @@ static void run_seed(const struct distinct_rules *rules, int seed, int points)
             distinct_add(&halves[turn], rules, hashes, count);
             distinct_add(&halves[!turn], rules, hashes, count / 8);
         }
-        struct distinct whole = {0};
+        struct distinct whole = {};
         distinct_merge(&whole, rules, &halves[0]);
         distinct_merge(&whole, rules, &halves[1]);
         errors[point][seed] = fabs((double)distinct_estimate(&whole, rules) / (double)added - 1);

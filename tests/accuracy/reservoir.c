@@ -4,14 +4,16 @@
 
 #include <math.h>
 
-enum { MOST_SIZE = 100, MOST_BINS = 1000, SEEDS = 20000 };
+constexpr int MOST_SIZE = 100;
+constexpr int MOST_BINS = 1000;
+constexpr int SEEDS = 20000;
 
 /* A chi-square test over `bins` equal parts of the stream, at about five standard deviations. */
 static void test_uniform(uint64_t size, uint64_t length, uint64_t bins)
 {
-    double counts[MOST_BINS] = {0};
+    double counts[MOST_BINS] = {};
     for (uint64_t seed = 0; seed < SEEDS; seed++) {
-        uint64_t held[MOST_SIZE] = {0};
+        uint64_t held[MOST_SIZE] = {};
         struct reservoir reservoir = reservoir_create(size, seed);
         for (uint64_t number; (number = reservoir.next) < length;) {
             held[reservoir_take(&reservoir)] = number;

@@ -7,7 +7,10 @@
 
 #include <math.h>
 
-enum { SERVERS = 40, ROWS = 48000, SEEDS = 4, RANKS = 100000 };
+constexpr int SERVERS = 40;
+constexpr int ROWS = 48000;
+constexpr int SEEDS = 4;
+constexpr int RANKS = 100000;
 
 static const struct traffic {
     const char *name;
@@ -56,7 +59,7 @@ static void count_exactly(size_t count)
     memset(totals, 0, sizeof totals);
     qsort(rows, count, sizeof *rows, by_value);
     for (size_t start = 0, end = 0; start < count; start = end) {
-        double requests[SERVERS] = {0};
+        double requests[SERVERS] = {};
         for (; end < count && rows[end] >> 8 == rows[start] >> 8; end++)
             requests[rows[end] & 255]++;
         for (size_t row = start; row < end; row++) {
@@ -70,7 +73,7 @@ static void count_exactly(size_t count)
 static void fill_window(struct window *window, size_t count)
 {
     static struct batch batch;
-    struct names names = {0};
+    struct names names = {};
     struct intake intake = {window};
     for (int server = 0; server < SERVERS; server++)
         names_add(&names, (struct slice){&(char){(char)server}, 1});
@@ -138,7 +141,7 @@ static void run_trial(const struct traffic *traffic, uint64_t seed, uint32_t hea
 
     struct packing plan = packing_plan(window_snapshot(window));
     char *bytes = memory_aligned(plan.size, 1);
-    struct unpacked view = {0};
+    struct unpacked view = {};
     packing_write(window_snapshot(window), &plan, bytes);
     CHECK(packing_read(&view, &shape, (struct slice){bytes, plan.size}));
     compare(&view.snapshot, errors);
@@ -150,10 +153,10 @@ static void run_trial(const struct traffic *traffic, uint64_t seed, uint32_t hea
 int main(void)
 {
     printf("%-18s %10s %10s %12s\n", "mean error", "textbook", "corrected", "(--heavy 0)");
-    for (const struct traffic *traffic = traffics; traffic < traffics + COUNT_OF(traffics);
+    for (const struct traffic *traffic = traffics; traffic < traffics + countof(traffics);
          traffic++) {
-        struct errors usual = {0};
-        struct errors bare = {0};
+        struct errors usual = {};
+        struct errors bare = {};
         for (uint64_t seed = 0; seed < SEEDS; seed++) {
             run_trial(traffic, seed, 512, &usual);
             run_trial(traffic, seed, 0, &bare);

@@ -10,8 +10,8 @@ static void ignore(const struct group_count *group)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     char *path = fuzz_file(fuzz_seal_frames(fuzz_copy(data, size)));
-    struct counts counts = {0};
-    if (saved_merge((char *[]){path, path, NULL}, &counts, &(struct saved_facts){0}))
+    struct counts counts = {};
+    if (saved_merge((char *[]){path, path, nullptr}, &counts, &(struct saved_facts){}))
         counts_visit(&counts, ignore);
     counts_expire(&counts, NEVER);
     memory_free(counts.panes);

@@ -5,7 +5,10 @@
 /* Mends the checksums of a file whose layers have one chunk each. See cms-filter(5). */
 static struct slice seal(struct slice bytes)
 {
-    enum { COUNT_AT = 48, LAYERS_AT = 56, LAYER_SIZE = 32, WORD = 8 };
+    constexpr int COUNT_AT = 48;
+    constexpr int LAYERS_AT = 56;
+    constexpr int LAYER_SIZE = 32;
+    constexpr int WORD = 8;
     size_t count = bytes.size > LAYERS_AT ? (unsigned char)bytes.data[COUNT_AT] : 0;
     size_t sums = LAYERS_AT + count * LAYER_SIZE;
     size_t at = sums + (count + 1) * WORD;
@@ -29,16 +32,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static struct filter_file file;
     uint64_t hashes[40];
-    bool found[COUNT_OF(hashes)];
-    for (size_t i = 0; i < COUNT_OF(hashes); i++)
+    bool found[countof(hashes)];
+    for (size_t i = 0; i < countof(hashes); i++)
         hashes[i] = hash_word(i, size);
     /* A sound file may ask for any amount of memory when it grows. */
     if (filter_file_open(&file, fuzz_file(seal(fuzz_copy(data, size)))) &&
         filter_file_load_all(&file) && bloom_census(&file.bloom).bits &&
         file.bloom.parameters.capacity < 1000 &&
         file.bloom.layers[file.bloom.layer_count - 1].level < 4 &&
-        bloom_add(&file.bloom, hashes, COUNT_OF(hashes), found)) {
-        bloom_find(&file.bloom, hashes, COUNT_OF(hashes), found);
+        bloom_add(&file.bloom, hashes, countof(hashes), found)) {
+        bloom_find(&file.bloom, hashes, countof(hashes), found);
         CHECK(!memchr(found, false, sizeof found));
         static struct bloom fresh;
         bloom_start(&fresh, &file.bloom.parameters);

@@ -90,7 +90,7 @@ static inline bool fuzz_slide(void *context, const struct slide *slide, struct w
     const struct snapshot *snapshot = window_snapshot(window);
     struct packing plan = packing_plan(snapshot);
     char *bytes = memory_aligned(plan.size, 1);
-    struct unpacked view = {0};
+    struct unpacked view = {};
     packing_write(snapshot, &plan, bytes);
     CHECK(packing_read(&view, snapshot->shape, (struct slice){bytes, plan.size}));
     fuzz_find_pairs(&view.snapshot);

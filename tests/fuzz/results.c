@@ -6,7 +6,7 @@
 static void write_reports(struct schedule *schedule)
 {
     static const struct report_format *const formats[] = {
-        &table_format, &tsv_format, &csv_format, &json_format, &prom_format, &dot_format, NULL};
+        &table_format, &tsv_format, &csv_format, &json_format, &prom_format, &dot_format, nullptr};
     static struct change_tracker tracker;
     static struct buffer text;
     struct report report = {&schedule->results.lines.pacing, &schedule->results.query,

@@ -2,7 +2,7 @@
 #include "fuzz.h"
 #include "text/row_feed.h"
 
-enum { COPIES = 8 };
+constexpr int COPIES = 8;
 
 static const char *const openings[] = {
     "server,client\nfirst,1\n",
@@ -33,9 +33,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!line.size || memchr(line.data, '\n', line.size) || memchr(line.data, '#', line.size) ||
         quotes % 2)
         return 0;
-    struct slice opening = slice_of(openings[data[0] % COUNT_OF(openings)]);
+    struct slice opening = slice_of(openings[data[0] % countof(openings)]);
     const char *row = memrchr(opening.data, '\n', opening.size - 1);
-    struct buffer text = {0};
+    struct buffer text = {};
     buffer_add_slice(&text, opening);
     for (int i = 0; i < DETECT_SAMPLE; i++)
         buffer_add_string(&text, row ? row + 1 : opening.data);
@@ -44,8 +44,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         buffer_add_byte(&text, '\n');
     }
     struct row_feed *feed = memory_zeroed(1, sizeof *feed);
-    char *paths[] = {fuzz_file(buffer_slice(&text)), NULL};
-    CHECK(row_feed_start(feed, &(struct reading){.text_clients = data[0] & 8}, NULL, paths));
+    char *paths[] = {fuzz_file(buffer_slice(&text)), nullptr};
+    CHECK(row_feed_start(feed, &(struct reading){.text_clients = data[0] & 8}, nullptr, paths));
     if (row_feed_next(feed, NEVER) == STEP_READY)
         check_copies(&feed->batch, DETECT_SAMPLE + 1);
     row_feed_close(feed);

@@ -19,7 +19,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         /* Otherwise the reader would wait for a writer to finish. */
         segment_header(&reader.segment)->status_changes = 0;
         segment_header(&reader.segment)->oldest_intact = 0;
-        const struct snapshot *snapshot = segment_look(&reader, &(struct segment_status){0});
+        const struct snapshot *snapshot = segment_look(&reader, &(struct segment_status){});
         if (snapshot && snapshot->server_count)
             fuzz_find_pairs(snapshot);
     }

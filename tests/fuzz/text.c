@@ -5,13 +5,14 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const char *const fields[] = {NULL, NULL, "2", "client", "a.b[].c", "a[1]", "ip", "1+2"};
+    static const char *const fields[] = {nullptr,   nullptr, "2",  "client",
+                                         "a.b[].c", "a[1]",  "ip", "1+2"};
     unsigned choice = size ? data[--size] ^ '\n' : 0;
     struct request_settings settings = REQUEST_DEFAULTS;
     settings.reading.fields[choice & 8 ? ROLE_TIME : ROLE_CLIENT] = fields[choice & 7];
     settings.reading.text_clients = choice & 16;
     settings.lateness = choice & 32 ? SECOND : LATENESS_UNSET;
-    char *paths[] = {fuzz_file(fuzz_copy(data, size)), NULL};
+    char *paths[] = {fuzz_file(fuzz_copy(data, size)), nullptr};
     if (size && (data[0] == 0x1F || data[0] == 0x28 || data[0] == 0xFD || data[0] == 'B'))
         return 0; /* it could start a decompressor */
 

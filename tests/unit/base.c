@@ -32,7 +32,7 @@ static void test_numbers(void)
 static void test_words_round_trip(void)
 {
     struct random random = random_from_seed(1);
-    struct buffer word = {0};
+    struct buffer word = {};
     for (int trial = 0; trial < 10000; trial++) {
         uint64_t bytes = random_next(&random);
         struct slice text = {(const char *)&bytes, 1 + random_below(&random, 8)};
@@ -49,7 +49,7 @@ static void test_batch_round_trip(uint32_t servers, int64_t step, bool labelled)
 {
     static struct batch batch;
     static struct batch copy;
-    struct buffer bytes = {0};
+    struct buffer bytes = {};
     batch_clear(&batch);
     batch.has_times = true;
     for (uint32_t row = 0; row < 1001; row++)

@@ -5,7 +5,10 @@
 #include "sketch/cells.h"
 #include "sketch/tally.h"
 
-enum { PANES = 300, LENGTH = 8, CLIENTS = 400, MOST_ROWS = 3000 };
+constexpr int PANES = 300;
+constexpr int LENGTH = 8;
+constexpr int CLIENTS = 400;
+constexpr int MOST_ROWS = 3000;
 
 static uint32_t counts[PANES][CLIENTS];
 
@@ -58,7 +61,7 @@ static void test_sums(double epsilon, int quiet)
         window_expire(window, newest - LENGTH);
         const struct server_sketch *server = window_snapshot(window)->servers;
         check_sum(&shape, server, newest);
-        dense += server->cells != NULL;
+        dense += server->cells != nullptr;
         queued += !server->cells && !server->counts;
     }
     CHECK(dense > 50 && dense < PANES - 20 && queued > 5);
@@ -101,10 +104,10 @@ static void test_cells_widen(void)
 static void test_tally(void)
 {
     static uint32_t expected[5000];
-    struct tally tally = {0};
+    struct tally tally = {};
     struct random random = random_from_seed(2);
     for (int step = 0; step < 400000; step++) {
-        uint64_t key = random_below(&random, COUNT_OF(expected));
+        uint64_t key = random_below(&random, countof(expected));
         if (step / 50000 % 2 == 0 && step % 3 == 0) {
             tally_add(&tally, key << 40, 1);
             expected[key]++;
@@ -128,12 +131,12 @@ static void test_rows_are_independent(void)
     static uint64_t columns[1 << 16];
     struct shape shape = shape_for(0.001, 0.01, 1, 0);
     CHECK(shape.width == 2719 && shape.depth == 5);
-    for (uint64_t key = 0; key < COUNT_OF(columns); key++)
+    for (uint64_t key = 0; key < countof(columns); key++)
         for (unsigned row = 0; row < shape.depth; row++)
             columns[key] =
                 columns[key] << 12 | shape_column(&shape, row, hash_word(key, shape.hash_seed));
-    qsort(columns, COUNT_OF(columns), sizeof *columns, by_value);
-    for (size_t i = 1; i < COUNT_OF(columns); i++)
+    qsort(columns, countof(columns), sizeof *columns, by_value);
+    for (size_t i = 1; i < countof(columns); i++)
         CHECK(columns[i] != columns[i - 1]);
 }
 

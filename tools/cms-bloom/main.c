@@ -11,7 +11,7 @@ static struct settings settings = {.sizing.seed = SEED_UNSET};
 static const struct option_spec options[] = {
     KEY_OPTION(settings.reading),
     READING_OPTIONS(settings.reading),
-    {"header", NULL, "check, new: also print the input's header", OPTION_FLAG, &settings.header},
+    {"header", nullptr, "check, new: also print the input's header", OPTION_FLAG, &settings.header},
     {"capacity", "N", "keys that a new filter takes before it grows (1000000)", OPTION_COUNT,
      &settings.sizing.capacity, 1, 1e12},
     {"error", "P", "the false-positive rate that it keeps under (0.001)", OPTION_REAL,
@@ -21,20 +21,20 @@ static const struct option_spec options[] = {
     {"hashes", "K", "...and this many hashes", OPTION_COUNT, &settings.sizing.hashes, 1,
      BLOOM_MOST_HASHES},
     {"seed", "N", "chooses the hash function (1)", OPTION_COUNT, &settings.sizing.seed, 0, 1e19},
-    {"invert-match", NULL, "check: take the lines that are certainly absent", OPTION_FLAG,
+    {"invert-match", nullptr, "check: take the lines that are certainly absent", OPTION_FLAG,
      &settings.invert, .letter = 'v'},
-    {"count", NULL, "check: print only how many lines", OPTION_FLAG, &settings.count,
+    {"count", nullptr, "check: print only how many lines", OPTION_FLAG, &settings.count,
      .letter = 'c'},
-    {"quiet", NULL, "check: answer only by exit status", OPTION_FLAG, &settings.quiet,
+    {"quiet", nullptr, "check: answer only by exit status", OPTION_FLAG, &settings.quiet,
      .letter = 'q'},
-    {"flags", NULL, "check: print 1 or 0 for every record", OPTION_FLAG, &settings.flags},
-    {"all", NULL, "check: succeed only if every key may be present", OPTION_FLAG, &settings.all},
+    {"flags", nullptr, "check: print 1 or 0 for every record", OPTION_FLAG, &settings.flags},
+    {"all", nullptr, "check: succeed only if every key may be present", OPTION_FLAG, &settings.all},
     {"window", "DURATION", "new: forget a key that has not been seen for this long",
      OPTION_DURATION, &settings.window, 0.001, 1e10},
     READING_TIME_OPTIONS(settings.reading),
     {"rate", "R", "new: take row i to come at the time i/R", OPTION_REAL, &settings.rate, 1e-3,
      1e12},
-    {0},
+    {},
 };
 
 static const struct command command = {
@@ -74,7 +74,7 @@ static const struct action_spec *action_in(char **words)
     int operands = -1;
     while (words[operands + 1])
         operands++;
-    for (size_t i = 0; *words && i < COUNT_OF(actions); i++) {
+    for (size_t i = 0; *words && i < countof(actions); i++) {
         if (strcmp(actions[i].name, *words) != 0)
             continue;
         if (operands < actions[i].least_operands || operands > actions[i].most_operands)

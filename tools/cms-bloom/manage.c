@@ -17,7 +17,7 @@ int action_info(const struct settings *settings, char **operands)
     store_load(&bloom, operands[0]);
     const struct bloom_parameters *parameters = &bloom.parameters;
     struct bloom_census census = bloom_census(&bloom);
-    struct grid grid = {0};
+    struct grid grid = {};
     grid_row(&grid, "bits\t%" PRIu64 "\nhashes\t%u\nlayers\t%u", census.bits,
              bloom.layers[bloom.layer_count - 1].hashes, bloom.layer_count);
     grid_row(&grid, "fill\t%.6g\nempty\t%s", (double)census.bits_set / (double)census.bits,
@@ -104,7 +104,7 @@ static size_t raw_size(const struct bloom_layer *layer)
 
 int action_export(const struct settings *settings, char **operands)
 {
-    enum { PIECE = 1 << 20 };
+    constexpr int PIECE = 1 << 20;
     (void)settings;
     if (isatty(STDOUT_FILENO))
         program_misuse("the bits are binary: send them to a file or a pipe");

@@ -22,7 +22,7 @@ static void remove_lock(void)
 
 void store_lock(const char *path)
 {
-    char *resolved = realpath(path, NULL);
+    char *resolved = realpath(path, nullptr);
     buffer_printf(&lock_path, "%s.lock", resolved ? resolved : path);
     free(resolved);
     for (;;) {

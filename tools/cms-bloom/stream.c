@@ -60,7 +60,7 @@ static size_t choose(bool wanted, bool inverted, bool chosen[KEY_BATCH])
 static void print_chosen(const bool chosen[KEY_BATCH])
 {
     /* A short line is copied whether chosen or not, since the choice cannot be predicted. */
-    enum { SHORT_LINE = 64 };
+    constexpr int SHORT_LINE = 64;
     const struct slice *lines = feed.lines;
     size_t count = feed.record_count;
     char *end = buffer_reserve(&output, (size_t)(slice_end(lines[count - 1]) - lines->data));
@@ -100,7 +100,7 @@ int action_check(const struct settings *settings, char **operands)
 {
     static struct filter_file file;
     uint64_t total = 0;
-    program_check(filter_file_open(&file, operands[0]) && filter_file_load_for(&file, NULL, 0));
+    program_check(filter_file_open(&file, operands[0]) && filter_file_load_for(&file, nullptr, 0));
     start_feed(settings, file.bloom.parameters.seed, operands + 1);
     while (next_batch(settings, NEVER) == STEP_READY) {
         bool chosen[KEY_BATCH];
@@ -154,8 +154,8 @@ static int pass_new_within_window(const struct settings *settings, char **files)
 int action_new(const struct settings *settings, char **operands)
 {
     const int64_t between_saves = 60 * SECOND;
-    const char *path = operands[0] && strcmp(operands[0], "-") != 0 ? operands[0] : NULL;
-    char **files = operands + (operands[0] != NULL);
+    const char *path = operands[0] && strcmp(operands[0], "-") != 0 ? operands[0] : nullptr;
+    char **files = operands + (operands[0] != nullptr);
     if (settings->window && path)
         program_misuse("--window keeps no filter file; to read %s, write: new - %s", path, path);
     if (settings->window)

@@ -10,7 +10,7 @@ static struct counters *counters_of(struct pane_counts *pane, struct slice group
     uint32_t number = names_add(&pane->groups, group);
     MEMORY_RESERVE(pane->counters, pane->capacity, (size_t)known + 1);
     if (number == known)
-        pane->counters[number] = (struct counters){0};
+        pane->counters[number] = (struct counters){};
     return &pane->counters[number];
 }
 
@@ -80,7 +80,7 @@ void counts_absorb(struct counts *counts, const struct counts *other)
 
 static struct pane_counts merged_panes(const struct counts *counts)
 {
-    struct pane_counts whole = {0};
+    struct pane_counts whole = {};
     for (size_t at = 0; at < counts->pane_count; at++)
         merge_pane(&whole, &counts->rules, &counts->panes[at]);
     return whole;

@@ -33,7 +33,7 @@ static const struct option_spec options[] = {
      OPTION_DURATION, &pacer.pacing.window, 0.001, 1e10},
     {"slide", "DURATION", "how far the window moves (1)", OPTION_DURATION, &pacer.pacing.slide,
      0.001, 1e10},
-    {"exact", NULL, "give the true count beside the estimate", OPTION_FLAG, &counts.exact_too},
+    {"exact", nullptr, "give the true count beside the estimate", OPTION_FLAG, &counts.exact_too},
     {"method", "ull|fm", "UltraLogLog (the default), or classic Flajolet-Martin", OPTION_CHOICE,
      &method},
     {"error", "E", "ull: the relative standard error (0.005)", OPTION_REAL, &error, 0.0001, 0.5},
@@ -42,11 +42,11 @@ static const struct option_spec options[] = {
      1024},
     {"seed", "N", "chooses the hash function (1)", OPTION_COUNT, &settings.reading.seed, 0, 2e19},
     {"save", "FILE", "also keep the sketches in this file", OPTION_TEXT, &save_path},
-    {"merge", NULL, "the inputs are saved sketches: count them all together", OPTION_FLAG,
+    {"merge", nullptr, "the inputs are saved sketches: count them all together", OPTION_FLAG,
      &merging},
     READING_AND_WRITING_OPTIONS(settings.reading, format, "table|" SHEET_STYLES),
     REQUEST_TIME_OPTIONS(settings),
-    {0},
+    {},
 };
 
 static const struct command command = {
@@ -73,13 +73,13 @@ static void start_page(enum stream_clock clock)
     page.origin = clock == STREAM_ARRIVAL ? 0 : NEVER;
     page.date_of_zero = clock == STREAM_ARRIVAL ? time_round_down(page.date_of_zero, SECOND) : 0;
     const char *const names[][2] = {
-        {page.windowed ? "seconds" : NULL, NULL},
-        {page.dated ? "time" : NULL, "Time"},
-        {page.grouped ? "group" : NULL, page.grouped ? "Group" : NULL},
+        {page.windowed ? "seconds" : nullptr, nullptr},
+        {page.dated ? "time" : nullptr, "Time"},
+        {page.grouped ? "group" : nullptr, page.grouped ? "Group" : nullptr},
         {"distinct", "Ground Truth"},
-        {counts.exact_too ? "exact" : NULL, "Estimation"},
+        {counts.exact_too ? "exact" : nullptr, "Estimation"},
     };
-    for (size_t i = 0; i < COUNT_OF(names); i++)
+    for (size_t i = 0; i < countof(names); i++)
         if (names[i][page.spreadsheet])
             sheet_add_column(&sheet, names[i][page.spreadsheet]);
     if (sheet.column_count > 1)
@@ -109,7 +109,7 @@ static bool print_slide(void *context, const struct slide *slide)
     page.slide = *slide;
     counts_visit(&counts, print_row);
     if (!counts.pane_count && !page.grouped)
-        print_row(&(struct group_count){0});
+        print_row(&(struct group_count){});
     return true;
 }
 
@@ -148,7 +148,7 @@ static void count_rows(char **files)
         program_misuse("the input has no times for --window to go by: give --time or --rate");
     pacer.pacing.clock = page.windowed ? source->clock : STREAM_UNTIMED;
     pacer.lateness = source->lateness;
-    pacer.client = (struct pacer_client){NULL, add_rows, expire_panes, print_slide};
+    pacer.client = (struct pacer_client){nullptr, add_rows, expire_panes, print_slide};
     start_page(pacer.pacing.clock);
     const struct batch *batch;
     for (enum step step; (step = source->next(source, &batch)) != STEP_END;)
@@ -166,7 +166,7 @@ static void count_keys(char **files)
     settings.reading.seed = facts.seed;
     page.grouped = facts.grouped;
     start_page(STREAM_UNTIMED);
-    print_slide(NULL, &pacer.open);
+    print_slide(nullptr, &pacer.open);
 }
 
 static bool is_same_file(const char *path, const char *input)

@@ -32,7 +32,7 @@ bool saved_write(const char *path, const struct counts *counts, struct saved_fac
     const uint64_t values[PARAMETERS] = {rules->method,     rules->precision, rules->groups,
                                          rules->group_size, facts.seed,       facts.grouped};
     uint32_t group_count = counts->pane_count ? counts->panes->groups.count : 0;
-    struct buffer out = {0};
+    struct buffer out = {};
     buffer_add(&out, MAGIC, FRAMES_MAGIC_SIZE);
     size_t frame = frame_open(&out);
     for (int i = 0; i < PARAMETERS; i++)
@@ -49,8 +49,8 @@ bool saved_write(const char *path, const struct counts *counts, struct saved_fac
 
 static bool read_frame(struct input *input, bool magic, struct frame_cursor *cursor)
 {
-    *cursor = (struct frame_cursor){0};
-    enum step step = frames_read(input, magic ? MAGIC : NULL, "a saved count", &cursor->rest);
+    *cursor = (struct frame_cursor){};
+    enum step step = frames_read(input, magic ? MAGIC : nullptr, "a saved count", &cursor->rest);
     return step == STEP_READY || (step == STEP_END && error_set("%s is cut short", input->name));
 }
 
@@ -64,7 +64,7 @@ static bool merge_counter(struct input *input, struct counts *counts)
     if (cursor.failed || cursor.rest.size % sizeof(uint64_t) ||
         (sketch.size && sketch.size != distinct_sketch_size(&counts->rules)))
         return error_set("%s is damaged: a count cannot be read", input->name);
-    struct distinct counter = {.sketch = sketch.size ? (void *)sketch.data : NULL};
+    struct distinct counter = {.sketch = sketch.size ? (void *)sketch.data : nullptr};
     counter.exact.keys = memory_copy(cursor.rest.data, cursor.rest.size);
     counter.exact.size = (uint32_t)(cursor.rest.size / sizeof(uint64_t));
     counts_merge(counts, group, &counter);
@@ -100,8 +100,8 @@ static bool merge_file(struct input *input, struct counts *counts, uint64_t valu
 
 bool saved_merge(char **paths, struct counts *counts, struct saved_facts *facts)
 {
-    uint64_t values[PARAMETERS] = {0};
-    const char *first_name = NULL;
+    uint64_t values[PARAMETERS] = {};
+    const char *first_name = nullptr;
     do {
         struct input input;
         bool merged = input_open(&input, *paths) && merge_file(&input, counts, values, first_name);

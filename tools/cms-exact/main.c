@@ -16,7 +16,7 @@ static struct source *source;
 static const struct option_spec options[] = {
     PAIR_OPTIONS(writer.query),
     SKETCHER_OPTIONS(settings),
-    {0},
+    {},
 };
 
 static const struct command command = {
@@ -36,7 +36,7 @@ struct counter {
 
 static bool count_pairs(void *context, const struct slide *slide, struct window *window, bool final)
 {
-    enum { WORTH_A_WAKE = 1 << 12 };
+    constexpr int WORTH_A_WAKE = 1 << 12;
     struct counter *counter = context;
     bool changed = counter->version != window_version(window);
     if (changed)
@@ -70,7 +70,7 @@ int main(int argc, char **argv)
     results_write_header(&output, &writer, &settings.pacing);
     struct counter counter = {pairs_create(&writer.query), .version = UINT64_MAX};
     program_check(
-        sketcher_run(&settings, NULL, source, &(struct sketcher_client){&counter, count_pairs}));
+        sketcher_run(&settings, nullptr, source, &(struct sketcher_client){&counter, count_pairs}));
     pairs_destroy(counter.finder);
     source->close(source);
     return output_close();

@@ -25,14 +25,14 @@ static const struct option_spec operands[] = {
 static const struct option_spec options[] = {
     {"port", "PORT", "listen here on 127.0.0.1; 0 takes a free one (9000)", OPTION_COUNT, &port, 0,
      65535},
-    {"stdout", NULL, "write to standard output instead", OPTION_FLAG, &to_stdout},
-    {"unpaced", NULL, "send the rows as fast as they are taken", OPTION_FLAG, &unpaced},
-    {"dotted", NULL, "write addresses as 1.2.3.4, not as integers", OPTION_FLAG, &dotted},
-    {"timed", NULL, "start each row with its time in seconds", OPTION_FLAG, &timed},
+    {"stdout", nullptr, "write to standard output instead", OPTION_FLAG, &to_stdout},
+    {"unpaced", nullptr, "send the rows as fast as they are taken", OPTION_FLAG, &unpaced},
+    {"dotted", nullptr, "write addresses as 1.2.3.4, not as integers", OPTION_FLAG, &dotted},
+    {"timed", nullptr, "start each row with its time in seconds", OPTION_FLAG, &timed},
     {"servers", "N", "how many servers there are (100)", OPTION_COUNT, &server_count, 1, 1e7},
     {"zipf", "EXPONENT", "draw clients with Zipf's skew, not evenly", OPTION_REAL, &zipf, 0.01, 10},
     {"seed", "N", "chooses the stream (1)", OPTION_COUNT, &seed, 0, 2e19},
-    {0},
+    {},
 };
 
 static const struct command command = {
@@ -41,7 +41,7 @@ static const struct command command = {
     "Sends one client RATE server,client rows a second; GROUP decides which servers are hot.",
     "cms-gen 1200 2000 26 & ./pipeline.sh localhost 9000",
     options,
-    .most_operands = COUNT_OF(operands),
+    .most_operands = countof(operands),
 };
 
 /* Makes the first connection our stdout. It is never read, so a client may close its own half. */
@@ -56,7 +56,7 @@ static void accept_client(void)
         getsockname(listener, (struct sockaddr *)&address, &size) != 0)
         program_fail("cannot listen on 127.0.0.1:%u: %s", (unsigned)port, strerror(errno));
     program_warn("listening on 127.0.0.1:%u", ntohs(address.sin_port));
-    int client = accept(listener, NULL, NULL);
+    int client = accept(listener, nullptr, nullptr);
     if (client < 0 || dup2(client, STDOUT_FILENO) < 0)
         program_fail("cannot accept a client: %s", strerror(errno));
     close(client);
@@ -72,7 +72,7 @@ static void write_row(struct request request, int64_t time)
     buffer_add_count(&output, request.server);
     buffer_add_byte(&output, ',');
     if (dotted)
-        client_format(&output, request.client, (struct slice){0});
+        client_format(&output, request.client, (struct slice){});
     else
         buffer_add_count(&output, request.client);
     buffer_add_byte(&output, '\n');
@@ -99,7 +99,7 @@ int main(int argc, char **argv)
 {
     static struct traffic traffic;
     char **words = options_parse(&command, argc, argv);
-    for (size_t i = 0; i < COUNT_OF(operands); i++) {
+    for (size_t i = 0; i < countof(operands); i++) {
         if (!words[i])
             program_misuse("%s is missing; usage: cms-gen %s", operands[i].name, command.usage);
         options_store(&operands[i], "", words[i]);

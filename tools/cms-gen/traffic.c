@@ -4,7 +4,8 @@
 
 #include <math.h>
 
-enum { ADDRESS_LIMIT = 1 << 29, ZIPF_RANKS = 1 << 20 };
+constexpr int ADDRESS_LIMIT = 1 << 29;
+constexpr int ZIPF_RANKS = 1 << 20;
 
 void traffic_start(struct traffic *traffic, uint64_t seed, uint64_t group, uint32_t server_count,
                    double zipf)

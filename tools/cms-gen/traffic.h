@@ -3,14 +3,14 @@
 
 #include "base/random.h"
 
-enum { TRAFFIC_SHARED_CLIENTS = 64 };
+constexpr int TRAFFIC_SHARED_CLIENTS = 64;
 
 struct traffic {
     struct random random;
     uint32_t server_count;
     bool *is_hot;
     uint32_t shared[TRAFFIC_SHARED_CLIENTS];
-    double *zipf_sums; /* running sums of the ranks' weights; NULL for even traffic */
+    double *zipf_sums; /* running sums of the ranks' weights; null for even traffic */
 };
 
 struct request {

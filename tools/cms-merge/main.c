@@ -17,7 +17,7 @@ static const struct option_spec options[] = {
      OPTION_DURATION, &patience, 0, 1e6},
     {"name", "NAME", "what a later merge calls this stream if it goes missing", OPTION_TEXT, &name},
     SKETCHER_LIMIT_OPTIONS(settings),
-    {0},
+    {},
 };
 
 static const struct command command = {

@@ -18,7 +18,7 @@ static const struct option_spec options[] = {
     PAIR_OPTIONS(writer.query),
     {"estimator", "corrected|min", "take collision noise off (the default), or leave it in",
      OPTION_CHOICE, &estimator},
-    {0},
+    {},
 };
 
 static const struct command command = {
@@ -39,14 +39,14 @@ static void remove_abandoned_segment(void)
     int64_t deadline = clock_steady() + patience;
     while (segment.segment.descriptor >= 0 && clock_steady() < deadline &&
            segment_is_locked(&segment.segment, SEGMENT_WRITER_BYTE, 1))
-        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+        nanosleep(&(struct timespec){.tv_nsec = 1000000}, nullptr);
     segment_remove_if_abandoned(segment.segment.name);
 }
 
 static void join_sketcher(void)
 {
     struct slice fields;
-    program_check(lines_open(&lines, NULL, SNAPSHOT_LINES, "cms-sketch", &fields));
+    program_check(lines_open(&lines, nullptr, SNAPSHOT_LINES, "cms-sketch", &fields));
     struct slice name = lines_field(fields, "segment");
     program_check(segment_open(&segment, escape_undo_word(name, (char *)name.data)));
     atexit(remove_abandoned_segment);
@@ -81,7 +81,7 @@ int main(int argc, char **argv)
     join_sketcher();
     results_write_header(&output, &writer, &lines.pacing);
     struct pair_finder *finder = pairs_create(&writer.query);
-    struct place place = {0};
+    struct place place = {};
     struct slide_line line;
     struct slice fields;
     for (enum line_step step; (step = lines_next(&lines, &line, &fields)) != LINE_NO_MORE;) {

@@ -18,13 +18,13 @@ static const struct option_spec options[] = {
     {"server", "FIELD", "where the server is: a column's number or name, a JSON path, or -",
      OPTION_TEXT, &settings.reading.fields[ROLE_SERVER]},
     {"client", "FIELD", "where the client is", OPTION_TEXT, &settings.reading.fields[ROLE_CLIENT]},
-    {"text-clients", NULL, "clients are any text, such as user ids, and not addresses", OPTION_FLAG,
-     &settings.reading.text_clients},
+    {"text-clients", nullptr, "clients are any text, such as user ids, and not addresses",
+     OPTION_FLAG, &settings.reading.text_clients},
     REQUEST_TIME_OPTIONS(settings),
     {"first-row", "N", "with --rate, count rows from here (0)", OPTION_COUNT, &settings.first_row,
      0, 1e15},
-    {"text", NULL, "write text records, as on a terminal", OPTION_FLAG, &as_text},
-    {0},
+    {"text", nullptr, "write text records, as on a terminal", OPTION_FLAG, &as_text},
+    {},
 };
 
 static const struct command command = {
@@ -46,7 +46,7 @@ int main(int argc, char **argv)
     source = requests_open(&settings, files);
     program_check(source);
     (as_text ? text_records_write_start : records_write_start)(&output, source);
-    struct records_writer writer = {0};
+    struct records_writer writer = {};
     const struct batch *batch;
     for (enum step step; (step = source->next(source, &batch)) != STEP_END;) {
         program_check(step == STEP_READY);

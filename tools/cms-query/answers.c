@@ -24,7 +24,7 @@ static bool answer_status(struct inquiry *inquiry)
     int readers = 0;
     for (uint32_t i = 0; i < inquiry->snapshot->server_count; i++) {
         rows += inquiry->snapshot->servers[i].total;
-        dense += inquiry->snapshot->servers[i].cells != NULL;
+        dense += inquiry->snapshot->servers[i].cells != nullptr;
     }
     for (int seat = 0; seat < SEGMENT_SEATS; seat++)
         readers += segment_is_locked(&reader->segment, SEGMENT_FIRST_SEAT_BYTE + seat, 1);
@@ -82,19 +82,19 @@ static const struct server_sketch *server_named(const struct inquiry *inquiry, c
     struct slice spellings[] = {slice_of(name), {"", 0}};
     if (spellings[0].size <= sizeof plain)
         spellings[1] = escape_undo_word(spellings[0], plain);
-    for (size_t spelling = 0; spelling < COUNT_OF(spellings); spelling++)
+    for (size_t spelling = 0; spelling < countof(spellings); spelling++)
         for (uint32_t i = 0; i < inquiry->snapshot->server_count; i++)
             if (slice_equals(inquiry->snapshot->servers[i].name, spellings[spelling]))
                 return &inquiry->snapshot->servers[i];
     error_record("no server '%s' is in the window; 'cms-query servers' lists those that are", name);
-    return NULL;
+    return nullptr;
 }
 
 static bool key_of(const struct inquiry *inquiry, const char *client, uint64_t *key)
 {
     struct address address;
     if (inquiry->reader->text_clients) {
-        struct buffer label = {0};
+        struct buffer label = {};
         buffer_printf(&label, "%c%s", CLIENT_TEXT, client);
         *key = client_key_of_label(buffer_slice(&label));
         buffer_free(&label);
@@ -127,7 +127,7 @@ static bool answer_count(struct inquiry *inquiry)
 static bool answer_pair(struct inquiry *inquiry)
 {
     const struct server_sketch *a = server_named(inquiry, inquiry->operands[0]);
-    const struct server_sketch *b = a ? server_named(inquiry, inquiry->operands[1]) : NULL;
+    const struct server_sketch *b = a ? server_named(inquiry, inquiry->operands[1]) : nullptr;
     if (!b)
         return false;
     struct snapshot two = *inquiry->snapshot;
@@ -138,8 +138,7 @@ static bool answer_pair(struct inquiry *inquiry)
     query.textbook = false;
     struct pair_finder *finder = pairs_create(&query);
     const struct findings *findings = pairs_find(finder, &two);
-    struct listed_pair pair =
-        findings->listed_count ? findings->listed[0] : (struct listed_pair){0};
+    struct listed_pair pair = findings->listed_count ? findings->listed[0] : (struct listed_pair){};
 
     struct grid *grid = &inquiry->grid;
     grid_row(grid, "a\tb\tsimilarity\tat_most\tnoise\tcosine\tclients");
@@ -230,5 +229,5 @@ const struct question questions[] = {
     {"count", "SERVER CLIENT", 2, 2, answer_count},
     {"pair", "SERVER SERVER", 2, 2, answer_pair},
     {"clients", "[N]", 0, 1, answer_clients},
-    {0},
+    {},
 };

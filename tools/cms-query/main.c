@@ -8,7 +8,7 @@ static const char *segment_name;
 
 static const struct option_spec options[] = {
     {"shm", "NAME", "the segment to look into (the only one running)", OPTION_TEXT, &segment_name},
-    {0},
+    {},
 };
 
 static const struct command command = {
@@ -68,7 +68,7 @@ int main(int argc, char **argv)
     if (question != questions && !segment_is_locked(&reader.segment, SEGMENT_WRITER_BYTE, 1))
         program_warn("the sketcher is dead: this is its last window");
 
-    struct inquiry inquiry = {&reader, .operands = words + (*words != NULL)};
+    struct inquiry inquiry = {&reader, .operands = words + (*words != nullptr)};
     inquiry.snapshot = segment_look(&reader, &inquiry.status);
     program_check(inquiry.snapshot && question->answer(&inquiry));
     grid_print(&inquiry.grid);

@@ -32,7 +32,7 @@ bool column_is_shown(const struct report *report, enum column column)
 /* Escaped afresh, since the line may come from anywhere. */
 static void add_names(struct buffer *out, struct slice words)
 {
-    char *plain = memory_resize(NULL, words.size, 1);
+    char *plain = memory_resize(nullptr, words.size, 1);
     while (words.size) {
         escape_word(out, escape_undo_word(slice_cut(&words, ','), plain));
         buffer_add_string(out, words.size ? " " : "");

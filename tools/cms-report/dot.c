@@ -20,7 +20,7 @@ static uint32_t node_for(struct buffer *out, struct names *nodes, struct slice n
 static void write_group(struct buffer *out, struct names *nodes, const struct group *group,
                         size_t number)
 {
-    struct buffer label = {0};
+    struct buffer label = {};
     buffer_printf(&label, "%u servers%s", group->size, group->culprits.count ? ", by " : "");
     prose_culprits(&label, &group->culprits);
     buffer_printf(out, "  subgraph cluster_%zu {\n  color=gray; label=", number);
@@ -35,7 +35,7 @@ static void write_group(struct buffer *out, struct names *nodes, const struct gr
 static void write_graph(struct buffer *out, const struct report *report)
 {
     const struct findings *findings = report->findings;
-    struct names nodes = {0};
+    struct names nodes = {};
     buffer_printf(out, "graph pairs {\n  label=\"at %.10g s\";\n",
                   time_in_seconds(report->elapsed));
     buffer_add_string(out, "  node [shape=box, style=rounded];\n  edge [color=steelblue];\n");
@@ -54,4 +54,4 @@ static void write_graph(struct buffer *out, const struct report *report)
     names_free(&nodes);
 }
 
-const struct report_format dot_format = {NULL, write_graph, .stands_alone = true};
+const struct report_format dot_format = {nullptr, write_graph, .stands_alone = true};

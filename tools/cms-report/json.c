@@ -91,4 +91,4 @@ static void write_object(struct buffer *out, const struct report *report)
     buffer_add_string(out, "}\n");
 }
 
-const struct report_format json_format = {NULL, write_object};
+const struct report_format json_format = {nullptr, write_object};

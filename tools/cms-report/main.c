@@ -23,10 +23,10 @@ static const struct option_spec options[] = {
      OPTION_CHOICE, &format_choice},
     {"output", "FILE", "keep the latest report in this file, replacing it in one step", OPTION_TEXT,
      &output_path},
-    {"changes", NULL, "report only when a group forms, changes or ends", OPTION_FLAG,
+    {"changes", nullptr, "report only when a group forms, changes or ends", OPTION_FLAG,
      &only_changes},
-    {"top", NULL, "show a full-screen view", OPTION_FLAG, &full_screen},
-    {0},
+    {"top", nullptr, "show a full-screen view", OPTION_FLAG, &full_screen},
+    {},
 };
 
 static const struct command command = {

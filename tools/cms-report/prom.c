@@ -77,7 +77,7 @@ static void write_groups(struct buffer *out, const struct group *groups, size_t 
 
 static void write_metrics(struct buffer *out, const struct report *report)
 {
-    for (const struct metric *metric = metrics; metric < metrics + COUNT_OF(metrics); metric++) {
+    for (const struct metric *metric = metrics; metric < metrics + countof(metrics); metric++) {
         size_t start = out->size;
         describe(out, metric->name, metric->type, metric->help);
         buffer_printf(out, "%s ", metric->name);
@@ -99,4 +99,4 @@ static void write_metrics(struct buffer *out, const struct report *report)
         write_pairs(out, report->findings->listed, report->findings->listed_count);
 }
 
-const struct report_format prom_format = {NULL, write_metrics, .stands_alone = true};
+const struct report_format prom_format = {nullptr, write_metrics, .stands_alone = true};

@@ -4,7 +4,7 @@
 
 void quoted_add(struct buffer *out, struct slice text, bool for_graphviz)
 {
-    struct buffer shown = {0};
+    struct buffer shown = {};
     escape_shown(&shown, text);
     buffer_add_byte(out, '"');
     for (size_t at = 0; at < shown.size; at++) {

@@ -25,7 +25,7 @@ struct report {
 };
 
 struct report_format {
-    void (*header)(struct buffer *out, const struct report *report); /* or NULL */
+    void (*header)(struct buffer *out, const struct report *report); /* or null */
     void (*body)(struct buffer *out, const struct report *report);
     bool stands_alone; /* one report is a whole document, so two cannot follow each other */
 };

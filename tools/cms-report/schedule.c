@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/program.h"
 
-static const int64_t usual_interval = 2 * SECOND;
+constexpr int64_t usual_interval = 2 * SECOND;
 
 bool schedule_open(struct schedule *schedule, const char *path, int64_t every)
 {

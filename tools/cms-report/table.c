@@ -3,7 +3,7 @@
 #include "columns.h"
 #include "prose.h"
 
-enum { MOST_NAMES = 12 };
+constexpr int MOST_NAMES = 12;
 
 /* These are nearly always empty, so they appear as remarks and only when they are not. */
 static bool is_remark(enum column column)

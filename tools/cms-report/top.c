@@ -11,9 +11,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { HISTORY = 4096, AXIS_WIDTH = 9, MOST_GROUPS = 4, NAME_WIDTH = 18, COLOUR_CHART = 1 };
+constexpr int HISTORY = 4096;
+constexpr int AXIS_WIDTH = 9;
+constexpr int MOST_GROUPS = 4;
+constexpr int NAME_WIDTH = 18;
+constexpr int COLOUR_CHART = 1;
 
-static const int64_t frame = 50 * MILLISECOND;
+constexpr int64_t frame = 50 * MILLISECOND;
 
 struct view {
     struct buffer line;
@@ -208,7 +212,7 @@ bool top_run(struct schedule *schedule, struct report *report)
     if (!keyboard)
         return error_set("--top needs a terminal: %s", strerror(errno));
     setlocale(LC_CTYPE, "");
-    SCREEN *screen = newterm(NULL, stdout, keyboard);
+    SCREEN *screen = newterm(nullptr, stdout, keyboard);
     if (!screen) {
         fclose(keyboard);
         return error_set("--top does not know this terminal: check TERM");

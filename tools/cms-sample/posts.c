@@ -135,7 +135,7 @@ static bool prepare_for_pages(struct walk *walk, struct reading *reading)
     walk->layout.format = formats;
     walk->values = (struct values){&walk->settings->reading, &walk->layout, &walk->splitter,
                                    .times.format = reading->time_format};
-    layout_resolve(&walk->layout, &(struct names){0}, reading->fields);
+    layout_resolve(&walk->layout, &(struct names){}, reading->fields);
     *reading =
         (struct reading){READ_KEYS, .fields[ROLE_TIME] = FIELD_NONE, .strict = reading->strict};
     json_plan_set(&walk->each, &walk->settings->each, 1);

@@ -36,7 +36,7 @@ static size_t measure_header(struct table *table, const struct reading *reading,
                        : rule == HEADER_ALWAYS;
     while (declared && count < start.count && line_is_comment(line_run_get(&start, count)))
         count++;
-    table->layout = delimited && !declared ? detected.layout : (struct layout){0};
+    table->layout = delimited && !declared ? detected.layout : (struct layout){};
     table->header_line = known && detected.header_line != SIZE_MAX ? detected.header_line : 0;
     return count;
 }

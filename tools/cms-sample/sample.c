@@ -11,7 +11,7 @@ void sample_offer(struct sample *sample, struct slice text)
     size_t slot = reservoir_take(&sample->reservoir);
     if (slot == sample->count) {
         MEMORY_RESERVE(sample->items, sample->capacity, sample->count + 1);
-        sample->items[sample->count++] = (struct sampled){0};
+        sample->items[sample->count++] = (struct sampled){};
     }
     struct sampled *item = &sample->items[slot];
     item->number = sample->seen++;

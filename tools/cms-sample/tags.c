@@ -13,7 +13,7 @@ static wint_t take_character(struct slice *text)
 {
     wchar_t character = (unsigned char)text->data[0];
     size_t size =
-        character < 0x80 ? 1 : mbrtowc(&character, text->data, text->size, &(mbstate_t){0});
+        character < 0x80 ? 1 : mbrtowc(&character, text->data, text->size, &(mbstate_t){});
     bool valid = size <= text->size;
     *text = slice_after(*text, valid ? size : 1);
     return valid ? (wint_t)character : L' ';
@@ -28,7 +28,7 @@ bool tags_add(struct buffer *tags, struct slice tag, bool fold_case)
         return error_set("a tag is not UTF-8 text");
     size_t size = 0;
     for (struct slice rest = tag; fold_case && rest.size;)
-        size += wcrtomb(folded + size, (wchar_t)towlower(take_character(&rest)), &(mbstate_t){0});
+        size += wcrtomb(folded + size, (wchar_t)towlower(take_character(&rest)), &(mbstate_t){});
     if (tag.size)
         labels_add(tags, fold_case ? (struct slice){folded, size} : tag);
     return true;

@@ -23,7 +23,7 @@ static int commonest_first(const void *left, const void *right)
 /* Returns how many there are. They point into the sample. */
 static size_t rank_tags(const struct sample *sample, struct tag_count **ranked)
 {
-    struct names names = {0};
+    struct names names = {};
     size_t capacity = 0;
     for (const struct sampled *item = sample->items; item < sample->items + sample->count; item++) {
         for (const char *next = item->text; next < item->text + item->size;) {
@@ -61,7 +61,7 @@ void trends_report(struct trends *report, const struct sample *sample)
     static uint64_t ranked_at = UINT64_MAX;
     if (ranked_at != sample->reservoir.next) {
         memory_free(ranked);
-        ranked = NULL;
+        ranked = nullptr;
         count = rank_tags(sample, &ranked);
         ranked_at = sample->reservoir.next;
     }

@@ -18,7 +18,7 @@ struct announcer {
 static void write_line(struct announcer *announcer, const struct slide *slide)
 {
     /* A reader should start on a large snapshot at once, but small ones are better in bulk. */
-    enum { WORTH_A_WAKE = 1 << 16 };
+    constexpr int WORTH_A_WAKE = 1 << 16;
     const struct place *place = &announcer->publisher.latest;
     announcer->line.slide = *slide;
     announcer->line.missing = source_missing(announcer->source);

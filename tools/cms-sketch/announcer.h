@@ -4,7 +4,7 @@
 #include "sketch/sketcher.h"
 
 struct announcing {
-    const char *segment_name; /* or NULL */
+    const char *segment_name; /* or null */
     uint64_t readers;
     bool live;     /* rows are stamped as they come, so intake must not wait */
     int64_t start; /* the steady clock at the stream's time 0 */

@@ -8,11 +8,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-static const int64_t grace = 1500 * MILLISECOND;
+constexpr int64_t grace = 1500 * MILLISECOND;
 
 /* Readers need not wake us, and dead ones cannot, so sleeps are short at first and never long. */
-static const int64_t shortest_sleep = MILLISECOND / 2;
-static const int64_t longest_sleep = 50 * MILLISECOND;
+constexpr int64_t shortest_sleep = MILLISECOND / 2;
+constexpr int64_t longest_sleep = 50 * MILLISECOND;
 
 struct audience audience_expect(const struct segment *segment, unsigned readers)
 {
@@ -62,7 +62,7 @@ bool audience_wait(struct audience *audience, uint64_t number, int64_t deadline)
             return passed;
         }
         struct timespec timeout = clock_timespec(left < sleep ? left : sleep);
-        if (syscall(SYS_futex, &header->wakes, FUTEX_WAIT, wakes, &timeout, NULL, 0) != 0)
+        if (syscall(SYS_futex, &header->wakes, FUTEX_WAIT, wakes, &timeout, nullptr, 0) != 0)
             output_wait_for(-1, 0);
     }
 }

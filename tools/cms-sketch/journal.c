@@ -121,5 +121,5 @@ struct source *journal_open(const char *path, struct source *inner,
     journal.exporter = (struct exporter){.deliver = state_file_append, .context = &journal.state};
     exporter_start(&journal.exporter, settings, &header->shape, inner);
     return state_file_open(&journal.state, path, header, settings->pacing.window) ? &journal.source
-                                                                                  : NULL;
+                                                                                  : nullptr;
 }

@@ -32,12 +32,12 @@ static const struct option_spec options[] = {
      &announcing.segment_name},
     {"readers", "N", "how many pair counters to wait for, as behind tee (1)", OPTION_COUNT,
      &announcing.readers, 0, SEGMENT_SEATS},
-    {"export", NULL, "instead, write each slide's sketches to standard output", OPTION_FLAG,
+    {"export", nullptr, "instead, write each slide's sketches to standard output", OPTION_FLAG,
      &exporting},
     {"name", "NAME", "what cms-merge calls the export if it goes missing", OPTION_TEXT, &site_name},
     {"state", "FILE", "keep the window in this file, and pick it up from there", OPTION_TEXT,
      &state_path},
-    {0},
+    {},
 };
 
 static const struct command command = {

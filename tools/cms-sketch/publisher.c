@@ -14,10 +14,10 @@
 #include <unistd.h>
 
 /* Room for many small snapshots, so that a sparse replay seldom switches between stages. */
-enum { FIRST_SIZE = 1 << 19 };
+constexpr int FIRST_SIZE = 1 << 19;
 
 /* A live reader further behind than this would report stale news. */
-enum { LIVE_BACKLOG = 4 };
+constexpr int LIVE_BACKLOG = 4;
 
 static char name_to_remove[SEGMENT_NAME_SIZE];
 
@@ -42,14 +42,14 @@ static bool create_until_the_end(struct segment *segment)
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
-    for (size_t i = 0; i < COUNT_OF(signals); i++)
+    for (size_t i = 0; i < countof(signals); i++)
         if (signal(signals[i], remove_name_and_die) == SIG_IGN)
             signal(signals[i], SIG_IGN);
     atexit(remove_name);
     bool created = segment_create(segment);
     if (created)
         memcpy(name_to_remove, segment->name, sizeof name_to_remove);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
     return created;
 }
 
@@ -83,7 +83,7 @@ static bool create(struct segment *segment, const char *name)
     snprintf(own_name, sizeof own_name, SEGMENT_PREFIX "%d-%08x", (int)getpid(), salt);
     if (!segment_set_name(segment, slice_of(name ? name : own_name)))
         return false;
-    segment_each(sweep, NULL);
+    segment_each(sweep, nullptr);
     segment_remove_if_abandoned(segment->name);
     if (!create_until_the_end(segment))
         return false;

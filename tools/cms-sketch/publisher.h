@@ -12,7 +12,7 @@ struct publisher {
     struct place latest;
 };
 
-/* Creates the segment, under a name of its own if `name` is NULL. The name is removed when the
+/* Creates the segment, under a name of its own if `name` is null. The name is removed when the
  * program exits or is ended by a signal that can be caught. */
 bool publisher_open(struct publisher *publisher, const char *name, const struct shape *shape,
                     const struct pacing *pacing, bool text_clients, unsigned readers);

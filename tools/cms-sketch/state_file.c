@@ -34,7 +34,7 @@ enum step state_file_next(const struct state_file *state, struct input *input, s
                           struct export_frame *frame)
 {
     enum step step;
-    while ((step = frames_read(input, NULL, NULL, body)) == STEP_READY)
+    while ((step = frames_read(input, nullptr, nullptr, body)) == STEP_READY)
         if (export_frame_parse(*body, frame) && frame->pane > state->newest - state->window &&
             frame->pane <= state->newest)
             break;
@@ -61,8 +61,8 @@ static bool rewrite(struct state_file *state, struct slice bytes)
 
 bool state_file_compact(struct state_file *state)
 {
-    struct buffer kept = {0};
-    struct input input = {0};
+    struct buffer kept = {};
+    struct input input = {};
     struct slice body;
     struct export_frame frame;
     export_write_header(&kept, &state->header);
@@ -83,7 +83,7 @@ bool state_file_compact(struct state_file *state)
 
 bool state_file_append(void *context, struct slice frame, int64_t pane)
 {
-    enum { WORTH_COMPACTING = 1 << 20 };
+    constexpr int WORTH_COMPACTING = 1 << 20;
     struct state_file *state = context;
     state->newest = pane > state->newest ? pane : state->newest;
     state->size += frame.size;
@@ -95,12 +95,12 @@ bool state_file_append(void *context, struct slice frame, int64_t pane)
 
 bool state_file_find_newest(const struct state_file *state, int64_t *newest)
 {
-    struct input input = {0};
+    struct input input = {};
     struct slice body;
     struct export_frame frame;
     bool opened = state_file_read(state, &input);
     *newest = INT64_MIN;
-    while (opened && frames_read(&input, NULL, NULL, &body) == STEP_READY)
+    while (opened && frames_read(&input, nullptr, nullptr, &body) == STEP_READY)
         if (export_frame_parse(body, &frame) && frame.pane > *newest)
             *newest = frame.pane;
     input_close(&input);

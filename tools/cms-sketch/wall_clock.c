@@ -19,11 +19,11 @@ static enum step next_batch(struct source *source, const struct batch **batch)
         rows->has_times = false;
         rows->time = clock->tick.time;
         *batch = rows;
-        clock->waiting = NULL;
+        clock->waiting = nullptr;
         return STEP_READY;
     }
     enum step step = clock->inner->next(clock->inner, batch);
-    clock->waiting = step == STEP_READY && (*batch)->count ? *batch : NULL;
+    clock->waiting = step == STEP_READY && (*batch)->count ? *batch : nullptr;
     clock->tick.time = clock_steady() + clock->offset;
     *batch = &clock->tick;
     return step;

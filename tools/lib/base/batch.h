@@ -2,16 +2,17 @@
 #pragma once
 
 #include "base/client.h"
+#include "base/clock.h"
 #include "base/input.h"
 #include "base/names.h"
 
-enum { BATCH_ROWS = 8192 };
+constexpr int BATCH_ROWS = 8192;
 
 /* Set on a row's server when its client is an offset into `labels`, not an IPv4 address. */
-#define BATCH_LABELLED UINT32_C(0x80000000)
+constexpr uint32_t BATCH_LABELLED = UINT32_C(0x80000000);
 
 /* Where a stream's times come from. */
-enum stream_clock {
+enum stream_clock : uint32_t {
     STREAM_UNTIMED,  /* nowhere: the whole input is one window */
     STREAM_ARRIVAL,  /* the moment each row was read, from the program's start */
     STREAM_TRACE,    /* the rows or their rate, from any origin */
@@ -42,7 +43,7 @@ struct batch {
 
 /* A timed stream is taken to be live if its rows are this near the present. It allows for logs in
  * local time. */
-#define NEAR_PRESENT (15 * DAY / 24)
+constexpr int64_t NEAR_PRESENT = 15 * DAY / 24;
 
 /* Anything that yields batches. */
 struct source {
@@ -51,7 +52,7 @@ struct source {
     bool stored;         /* it comes from files, so it can wait whatever its clock */
     bool live;           /* its rows have times, and those are of the present */
     int64_t lateness;    /* how long its rows were held back to put them in order */
-    const char *missing; /* merged inputs that are silent now, as words between commas; or NULL */
+    const char *missing; /* merged inputs that are silent now, as words between commas; or null */
     /* Points *batch at the next one, which lasts until the next call. Never STEP_IDLE. */
     enum step (*next)(struct source *source, const struct batch **batch);
     void (*close)(struct source *source);
@@ -66,7 +67,8 @@ static inline struct slice source_missing(const struct source *source)
  * how many it still needed the last time. */
 static inline bool names_are_too_many(const struct names *names, size_t kept)
 {
-    enum { MOST_NAMES = 1 << 18, MOST_BYTES = 16 << 20 };
+    constexpr int MOST_NAMES = 1 << 18;
+    constexpr int MOST_BYTES = 16 << 20;
     return names->count > MOST_NAMES + 2 * kept ||
            names->text.size > MOST_BYTES + 2 * kept * NAME_LIMIT;
 }

@@ -8,6 +8,8 @@ struct packed_rows {
     int64_t time;
 };
 
+static_assert(sizeof(struct packed_rows) == 16);
+
 /* Columns start wherever the one before ended. */
 typedef uint16_t loose16 __attribute__((aligned(1), may_alias));
 typedef uint32_t loose32 __attribute__((aligned(1), may_alias));

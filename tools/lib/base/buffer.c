@@ -35,8 +35,8 @@ void buffer_add_seconds(struct buffer *buffer, int64_t time)
 
 void buffer_add_date(struct buffer *buffer, int64_t time)
 {
-    static _Thread_local char minute_text[32];
-    static _Thread_local int64_t known_minute = NEVER;
+    static thread_local char minute_text[32];
+    static thread_local int64_t known_minute = NEVER;
     int64_t minute = time_round_down(time, 60 * SECOND);
     if (minute != known_minute) {
         struct tm date;
@@ -69,5 +69,5 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
 void buffer_free(struct buffer *buffer)
 {
     memory_free(buffer->data);
-    *buffer = (struct buffer){0};
+    *buffer = (struct buffer){};
 }

@@ -6,7 +6,7 @@
 #include "base/slice.h"
 
 /* Vector loads may read this far past the end of a buffer or of an input's bytes. */
-enum { READ_SLACK = 128 };
+constexpr int READ_SLACK = 128;
 
 struct buffer {
     char *data;

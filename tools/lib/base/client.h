@@ -6,10 +6,10 @@
 #include "base/buffer.h"
 #include "base/hash.h"
 
-enum { CLIENT_IPV6 = '6', CLIENT_TEXT = 't', CLIENT_KEY = 'k' };
+enum client_kind : char { CLIENT_IPV6 = '6', CLIENT_TEXT = 't', CLIENT_KEY = 'k' };
 
 /* The longest name of a server or of a client, in bytes. */
-enum { NAME_LIMIT = 4096 };
+constexpr int NAME_LIMIT = 4096;
 
 /* An IPv4 address is its own key, so the keys of labels have the top bit set. */
 static inline uint64_t client_key_of_label(struct slice label)

@@ -4,13 +4,13 @@
 #include <stdint.h>
 #include <time.h>
 
-#define MILLISECOND INT64_C(1000)
-#define SECOND      INT64_C(1000000)
-#define DAY         (86400 * SECOND)
-#define NEVER       INT64_MAX
+constexpr int64_t MILLISECOND = 1000;
+constexpr int64_t SECOND = 1000000;
+constexpr int64_t DAY = 86400 * SECOND;
+constexpr int64_t NEVER = INT64_MAX;
 
 /* No time or duration is further from 0 (some 31,000 years), so sums of a few cannot overflow. */
-#define TIME_LIMIT (INT64_C(1000000000000) * SECOND)
+constexpr int64_t TIME_LIMIT = 1000000000000 * SECOND;
 
 static inline int64_t clock_read(clockid_t clock)
 {

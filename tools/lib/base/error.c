@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static _Thread_local char message[1024];
+static thread_local char message[1024];
 
 void error_record(const char *format, ...)
 {

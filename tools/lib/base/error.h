@@ -2,8 +2,6 @@
  * The program decides whether and how to print it. */
 #pragma once
 
-#include <stdbool.h>
-
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
 /* Records the message. Its arguments may include error_message(). */

@@ -82,7 +82,7 @@ struct slice escape_undo_word(struct slice word, char *plain)
         const char *next = word.data + at;
         if (*next == '%' && at + 2 < word.size && isxdigit((unsigned char)next[1]) &&
             isxdigit((unsigned char)next[2])) {
-            plain[size++] = (char)strtol((char[]){next[1], next[2], 0}, NULL, 16);
+            plain[size++] = (char)strtol((char[]){next[1], next[2], 0}, nullptr, 16);
             at += 2;
         } else {
             plain[size++] = *next;

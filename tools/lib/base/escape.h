@@ -4,7 +4,7 @@
 #include "base/buffer.h"
 
 /* No escape makes its text more than this many times as long. */
-enum { ESCAPE_GROWTH = 4 };
+constexpr int ESCAPE_GROWTH = 4;
 
 /* Copies `text` with control characters written as \xNN. Returns the size written. */
 size_t escape_for_terminal(struct slice text, char *shown);

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { MOST_COLUMNS = 16 };
+constexpr int MOST_COLUMNS = 16;
 
 struct buffer *grid_cell(struct grid *grid)
 {
@@ -46,7 +46,7 @@ void grid_row(struct grid *grid, const char *format, ...)
 
 static void print_aligned(struct slice text)
 {
-    size_t widths[MOST_COLUMNS] = {0};
+    size_t widths[MOST_COLUMNS] = {};
     for (int printing = 0; printing < 2; printing++) {
         for (struct slice rest = text; rest.size;) {
             struct slice row = slice_cut(&rest, '\n');

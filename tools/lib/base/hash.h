@@ -12,8 +12,8 @@
 #endif
 #include <xxhash.h>
 
-_Static_assert(XXH_VERSION_NUMBER >= 800, "XXH3 is stable from xxHash 0.8.0");
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "every format is little-endian");
+static_assert(XXH_VERSION_NUMBER >= 800, "XXH3 is stable from xxHash 0.8.0");
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "every format is little-endian");
 
 static inline uint64_t hash_bytes(struct slice bytes, uint64_t seed)
 {

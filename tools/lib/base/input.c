@@ -10,12 +10,13 @@
 #include <unistd.h>
 
 /* Small enough that the bytes are still in the L2 cache when they are parsed. */
-enum { READ_SIZE = 1 << 17 };
+constexpr int READ_SIZE = 1 << 17;
 
 /* A busy writer of small pieces, such as nc, is given this long to get ahead. Being woken for each
  * piece would cost both sides more than the piece does. */
 static const struct timespec head_start = {.tv_nsec = 200000};
-enum { LEAST_PIECE = 1 << 13, MOST_PIECE = 3 << 14 };
+constexpr int LEAST_PIECE = 1 << 13;
+constexpr int MOST_PIECE = 3 << 14;
 
 bool input_open(struct input *input, const char *path)
 {
@@ -70,7 +71,7 @@ enum step input_fill(struct input *input, int64_t deadline)
         input->bytes.size = READ_SLACK + unread.size;
     }
     if (input->in_pieces && deadline)
-        nanosleep(&head_start, NULL);
+        nanosleep(&head_start, nullptr);
     char *room = buffer_reserve(&input->bytes, READ_SIZE);
     ssize_t size;
     do {

@@ -24,7 +24,7 @@ struct input {
     size_t start; /* of the unread bytes */
 };
 
-/* Opens `path`, or standard input for NULL or "-". It does not wait for a FIFO to get a writer. */
+/* Opens `path`, or standard input for null or "-". It does not wait for a FIFO to get a writer. */
 bool input_open(struct input *input, const char *path);
 
 void input_close(struct input *input);

@@ -22,7 +22,7 @@ void interrupt_allow(void)
 void interrupt_arm(void)
 {
     static const int signals[] = {SIGHUP, SIGINT, SIGTERM};
-    for (size_t i = 0; allowed && i < COUNT_OF(signals); i++)
+    for (size_t i = 0; allowed && i < countof(signals); i++)
         if (signal(signals[i], note_signal) == SIG_IGN)
             signal(signals[i], SIG_IGN);
     armed |= allowed;
@@ -33,13 +33,13 @@ void interrupt_arm(void)
 int interrupt_poll(struct pollfd *watched, size_t count, const struct timespec *timeout)
 {
     if (!armed)
-        return ppoll(watched, count, timeout, NULL);
+        return ppoll(watched, count, timeout, nullptr);
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
     errno = EINTR;
     int ready = received ? -1 : ppoll(watched, count, timeout, &before);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
     return ready;
 }
 

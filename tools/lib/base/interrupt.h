@@ -3,7 +3,6 @@
 #pragma once
 
 #include <poll.h>
-#include <stdbool.h>
 #include <stddef.h>
 
 /* From the first wait for a live input, SIGINT, SIGTERM and SIGHUP end that input. */

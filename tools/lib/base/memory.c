@@ -4,13 +4,15 @@
 
 #include <malloc.h>
 #include <stdatomic.h>
+#include <stdckdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { CACHE_LINE = 64, WORTH_HUGE_PAGES = 4 << 20 };
+constexpr int CACHE_LINE = 64;
+constexpr int WORTH_HUGE_PAGES = 4 << 20;
 
 static atomic_size_t in_use;
 static size_t budget = SIZE_MAX / 2;
@@ -22,7 +24,7 @@ static uint64_t memory_at_hand(void)
     FILE *container = fopen("/sys/fs/cgroup/memory.max", "r");
     if (container) {
         char text[32];
-        uint64_t limit = fgets(text, sizeof text, container) ? strtoull(text, NULL, 10) : 0;
+        uint64_t limit = fgets(text, sizeof text, container) ? strtoull(text, nullptr, 10) : 0;
         if (limit && limit < bytes)
             bytes = limit;
         fclose(container);
@@ -36,7 +38,7 @@ void memory_set_budget(uint64_t bytes, const char *advice)
     budget_advice = advice;
 }
 
-static _Noreturn void refuse(size_t count, size_t item_size)
+[[noreturn]] static void refuse(size_t count, size_t item_size)
 {
     double wanted = (double)in_use + (double)count * (double)item_size;
     program_fail("not enough memory for %.0f MB: %s", wanted / 1e6, budget_advice);
@@ -46,8 +48,7 @@ static _Noreturn void refuse(size_t count, size_t item_size)
 static size_t affordable(size_t count, size_t item_size)
 {
     size_t bytes;
-    if (__builtin_mul_overflow(count, item_size, &bytes) || bytes > budget ||
-        in_use > budget - bytes)
+    if (ckd_mul(&bytes, count, item_size) || bytes > budget || in_use > budget - bytes)
         refuse(count, item_size);
     return bytes ? bytes : 1;
 }
@@ -85,7 +86,7 @@ void *memory_aligned(size_t count, size_t item_size)
 void *memory_pages(size_t size)
 {
     memory_charge(size);
-    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *pages = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (pages == MAP_FAILED)
         refuse(0, 1);
     return pages;
@@ -120,7 +121,7 @@ void *memory_grow(void *block, size_t *capacity, size_t count, size_t item_size)
 
 void *memory_copy(const void *bytes, size_t size)
 {
-    return memcpy(memory_resize(NULL, size, 1), bytes, size);
+    return memcpy(memory_resize(nullptr, size, 1), bytes, size);
 }
 
 void memory_free(void *block)

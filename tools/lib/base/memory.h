@@ -1,5 +1,5 @@
 /* Allocation within a budget. Linux grants more memory than it has and kills later, so we count
- * what we take. Going past the budget ends the program with a message: no call returns NULL. */
+ * what we take. Going past the budget ends the program with a message: no call returns null. */
 #pragma once
 
 #include <stddef.h>
@@ -38,4 +38,4 @@ void memory_free(void *block);
 /* Makes `array` hold at least `count` items, keeping its contents. */
 #define MEMORY_RESERVE(array, capacity, count)                                                     \
     ((void)((count) > (capacity) &&                                                                \
-            ((array) = memory_grow(array, &(capacity), count, sizeof(__typeof__(*(array)))))))
+            ((array) = memory_grow(array, &(capacity), count, sizeof(typeof(*(array)))))))

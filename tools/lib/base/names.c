@@ -58,5 +58,5 @@ void names_free(struct names *names)
     buffer_free(&names->text);
     memory_free(names->ends);
     memory_free(names->slots);
-    *names = (struct names){0};
+    *names = (struct names){};
 }

@@ -3,7 +3,7 @@
 
 #include "base/buffer.h"
 
-#define NAMES_ABSENT UINT32_MAX
+constexpr uint32_t NAMES_ABSENT = UINT32_MAX;
 
 struct names {
     uint32_t count;

@@ -4,14 +4,15 @@
 
 #include <ctype.h>
 #include <math.h>
+#include <stdckdint.h>
 #include <stdlib.h>
 
 bool number_parse_count(struct slice text, uint64_t *count)
 {
     uint64_t value = 0;
     for (size_t at = 0; at < text.size; at++) {
-        if (!is_digit(text.data[at]) || __builtin_mul_overflow(value, 10, &value) ||
-            __builtin_add_overflow(value, (uint64_t)(text.data[at] - '0'), &value))
+        if (!is_digit(text.data[at]) || ckd_mul(&value, value, 10) ||
+            ckd_add(&value, value, (uint64_t)(text.data[at] - '0')))
             return false;
     }
     *count = value;
@@ -64,7 +65,7 @@ bool number_parse_scaled(struct slice text, int64_t unit, int64_t *scaled)
             !parse_fraction(slice_after(text, digits.size + 1), unit, negative, &fraction))
             return false;
     }
-    if (__builtin_mul_overflow(whole, unit, scaled) || *scaled > TIME_LIMIT - fraction)
+    if (ckd_mul(scaled, whole, unit) || *scaled > TIME_LIMIT - fraction)
         return false;
     *scaled = negative ? -*scaled - fraction : *scaled + fraction;
     return true;
@@ -80,7 +81,7 @@ bool number_parse_duration(struct slice text, int64_t *duration)
     struct slice number = text;
     while (number.size && isalpha((unsigned char)number.data[number.size - 1]))
         number.size--;
-    for (size_t i = 0; i < COUNT_OF(units); i++)
+    for (size_t i = 0; i < countof(units); i++)
         if (slice_is(slice_after(text, number.size), units[i].suffix))
             return number_parse_scaled(number, units[i].length, duration);
     return false;
@@ -92,9 +93,9 @@ bool number_parse_size(struct slice text, uint64_t *bytes)
     const char *suffix =
         text.size
             ? memchr(suffixes, toupper((unsigned char)text.data[text.size - 1]), sizeof suffixes)
-            : NULL;
+            : nullptr;
     double size;
-    text.size -= suffix != NULL;
+    text.size -= suffix != nullptr;
     if (!number_parse_real(text, &size))
         return false;
     size = ldexp(size, suffix ? 10 * (int)(suffix - suffixes + 1) : 0);

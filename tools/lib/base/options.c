@@ -55,7 +55,7 @@ static bool in_range(const struct option_spec *option, double value)
 void options_store(const struct option_spec *option, const char *prefix, const char *text)
 {
     void *target = option->target;
-    const char *wanted = NULL;
+    const char *wanted = nullptr;
     switch (option->kind) {
     case OPTION_FLAG: *(bool *)target = true; return;
     case OPTION_TEXT: *(const char **)target = text; return;
@@ -97,11 +97,11 @@ void options_store(const struct option_spec *option, const char *prefix, const c
 static void describe_for_getopt(const struct option_spec *options, struct option *names,
                                 char *letters)
 {
-    *names++ = (struct option){"help", no_argument, NULL, CODE_HELP};
-    *names++ = (struct option){"version", no_argument, NULL, CODE_VERSION};
+    *names++ = (struct option){"help", no_argument, nullptr, CODE_HELP};
+    *names++ = (struct option){"version", no_argument, nullptr, CODE_VERSION};
     for (int i = 0; options[i].name; i++) {
         bool has_value = options[i].kind != OPTION_FLAG;
-        names[i] = (struct option){options[i].name, has_value, NULL, CODE_FIRST + i};
+        names[i] = (struct option){options[i].name, has_value, nullptr, CODE_FIRST + i};
         if (options[i].letter)
             *letters++ = options[i].letter;
         if (options[i].letter && has_value)
@@ -111,13 +111,13 @@ static void describe_for_getopt(const struct option_spec *options, struct option
 
 char **options_parse(const struct command *command, int argc, char **argv)
 {
-    struct option names[MOST_OPTIONS + 3] = {0};
-    char letters[2 * MOST_OPTIONS + 1] = {0};
+    struct option names[MOST_OPTIONS + 3] = {};
+    char letters[2 * MOST_OPTIONS + 1] = {};
     program_start(command->name);
     describe_for_getopt(command->options, names, letters);
     argv[0] = (char *)command->name; /* getopt starts its messages with this */
 
-    for (int code; (code = getopt_long(argc, argv, letters, names, NULL)) != -1;) {
+    for (int code; (code = getopt_long(argc, argv, letters, names, nullptr)) != -1;) {
         if (code == '?')
             program_misuse("--help lists the options");
         if (code == CODE_HELP)

@@ -1,7 +1,6 @@
 /* Command lines. One table drives parsing, range checks and --help. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* Each kind names the type that `target` points to. */
@@ -16,7 +15,7 @@ enum option_kind {
 };
 
 /* For a --seed that has not been given. */
-#define SEED_UNSET UINT64_MAX
+constexpr uint64_t SEED_UNSET = UINT64_MAX;
 
 struct option_spec {
     const char *name;
@@ -38,7 +37,7 @@ struct command {
 };
 
 /* Starts the program and stores each option in its target. Exits after --help, --version or
- * misuse. Returns the operands, with NULL after the last. */
+ * misuse. Returns the operands, with null after the last. */
 char **options_parse(const struct command *command, int argc, char **argv);
 
 /* Stores `text` as the value of `option`, or exits for misuse. Also serves for operands. */

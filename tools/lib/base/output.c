@@ -39,7 +39,7 @@ static bool write_gathered(void)
     return write_fully(STDOUT_FILENO, output.data, size);
 }
 
-static _Noreturn void end_after_failure(void)
+[[noreturn]] static void end_after_failure(void)
 {
     if (errno == EPIPE || errno == ECONNRESET)
         exit(EXIT_SUCCESS);
@@ -83,7 +83,7 @@ static bool wait_on(struct pollfd *watched, size_t count, int64_t deadline)
     do {
         int64_t left = deadline == NEVER ? 0 : deadline - clock_steady();
         struct timespec timeout = clock_timespec(left > 0 ? left : 0);
-        ready = interrupt_poll(watched, count, deadline == NEVER ? NULL : &timeout);
+        ready = interrupt_poll(watched, count, deadline == NEVER ? nullptr : &timeout);
     } while (ready < 0 && errno == EINTR && !interrupt_signal());
     if (watched[count - 1].revents) {
         errno = watched[count - 1].revents & POLLNVAL ? EBADF : EPIPE;

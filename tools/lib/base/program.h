@@ -5,7 +5,7 @@
 
 #define PROGRAM_VERSION "0.1.0"
 
-enum { EXIT_MISUSE = 2 };
+constexpr int EXIT_MISUSE = 2;
 
 /* Call first. A closed pipe then shows as EPIPE, so that clean-up still runs. */
 void program_start(const char *name);
@@ -19,10 +19,10 @@ void program_set_failure_status(int status);
 void program_warn(const char *format, ...) PRINTF_LIKE(1);
 
 /* Prints the message and exits with status 1, or the one set. */
-_Noreturn void program_fail(const char *format, ...) PRINTF_LIKE(1);
+[[noreturn]] void program_fail(const char *format, ...) PRINTF_LIKE(1);
 
 /* Prints the message and exits with status 2. */
-_Noreturn void program_misuse(const char *format, ...) PRINTF_LIKE(1);
+[[noreturn]] void program_misuse(const char *format, ...) PRINTF_LIKE(1);
 
 /* Fails with error_message() unless `succeeded`. */
 static inline void program_check(bool succeeded)

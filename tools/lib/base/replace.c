@@ -17,7 +17,7 @@ bool replace_begin(struct replacement *replacement, const char *path)
         return error_set("cannot replace %s: it is not a regular file", path);
     mode_t mask = umask(0);
     umask(mask);
-    *replacement = (struct replacement){.path = exists ? realpath(path, NULL) : strdup(path)};
+    *replacement = (struct replacement){.path = exists ? realpath(path, nullptr) : strdup(path)};
     if (!replacement->path)
         return error_set("cannot replace %s: %s", path, strerror(errno));
     buffer_printf(&replacement->draft, "%s.draft-XXXXXX", replacement->path);

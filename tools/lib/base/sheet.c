@@ -2,7 +2,7 @@
 
 #include "base/escape.h"
 
-enum { TABLE_WIDTH = 20 };
+constexpr int TABLE_WIDTH = 20;
 
 /* Returns where the cell's text starts. */
 static size_t begin_cell(struct sheet *sheet)

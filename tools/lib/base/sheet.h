@@ -9,7 +9,7 @@ enum sheet_style { SHEET_TABLE, SHEET_TSV, SHEET_CSV, SHEET_JSON };
 
 #define SHEET_STYLES "tsv|csv|json"
 
-enum { SHEET_COLUMNS = 8 };
+constexpr int SHEET_COLUMNS = 8;
 
 struct sheet {
     enum sheet_style style;

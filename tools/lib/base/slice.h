@@ -1,7 +1,7 @@
 /* A run of bytes that someone else owns. It need not end in NUL. */
 #pragma once
 
-#include <stdbool.h>
+#include <stdcountof.h>
 #include <stddef.h>
 #include <string.h>
 #include <strings.h>
@@ -10,8 +10,6 @@ struct slice {
     const char *data;
     size_t size;
 };
-
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 /* Arguments for "%.*s" that show no more than a message has room for. */
 #define SLICE_SHOWN(text) (int)((text).size < 100 ? (text).size : 100), (text).data
@@ -68,10 +66,10 @@ static inline int slice_compare(struct slice a, struct slice b)
 /* Returns what precedes the first `separator`, or everything, and leaves the rest in `text`. */
 static inline struct slice slice_cut(struct slice *text, char separator)
 {
-    const char *found = text->size ? memchr(text->data, separator, text->size) : NULL;
+    const char *found = text->size ? memchr(text->data, separator, text->size) : nullptr;
     struct slice head = found ? slice_between(text->data, found) : *text;
     if (text->size)
-        *text = slice_after(*text, head.size + (found != NULL));
+        *text = slice_after(*text, head.size + (found != nullptr));
     return head;
 }
 

@@ -8,7 +8,7 @@ static void add_requests(struct blame *blame, uint64_t key, uint32_t count)
     uint32_t index = tally_add(&blame->requests, key, 0);
     if (index == known) {
         MEMORY_RESERVE(blame->sums, blame->capacity, (size_t)known + 1);
-        blame->sums[index] = (struct client_sums){0};
+        blame->sums[index] = (struct client_sums){};
     }
     blame->sums[index].shared += blame->sums[index].requests * count;
     blame->sums[index].requests += count;
@@ -53,8 +53,8 @@ struct culprits blame_clients(struct blame *blame, struct roster *roster,
     for (uint32_t i = 0; i < servers->size; i++)
         add_server(blame, roster->snapshot, servers->members[i]->sketch);
 
-    struct culprits culprits = {0};
-    uint64_t keys[MOST_CULPRITS] = {0};
+    struct culprits culprits = {};
+    uint64_t keys[MOST_CULPRITS] = {};
     double whole = servers->unexplained;
     for (uint32_t i = 0; i < blame->requests.size; i++) {
         uint64_t key = blame->requests.keys[i];

@@ -9,7 +9,7 @@ struct blame {
     struct tally requests; /* only to number the clients */
     struct client_sums {
         double requests, shared;
-    } * sums;
+    } *sums;
     size_t capacity;
 };
 

@@ -8,9 +8,9 @@
 
 /* The first layer gets most of the error, which keeps a filter of known capacity small. The others
  * get halves of a second share, and a tenth is left so that chance does not break the promise. */
-static const double first_share = 0.75;
-static const double growth_share = 0.15;
-static const double growth = 3;
+constexpr double first_share = 0.75;
+constexpr double growth_share = 0.15;
+constexpr double growth = 3;
 
 /* The rate of a blocked layer with `load` keys in the average block. Blocks vary as by Poisson. */
 static double blocked_rate(double load, uint32_t hashes)
@@ -76,7 +76,7 @@ static void add_layer(struct bloom *bloom, uint32_t level)
 static void free_layer(struct bloom_layer *layer)
 {
     memory_free_pages(layer->words, bloom_layer_bytes(layer));
-    layer->words = NULL;
+    layer->words = nullptr;
 }
 
 void bloom_start(struct bloom *bloom, const struct bloom_parameters *parameters)
@@ -163,7 +163,7 @@ static double rate_of(const struct bloom_layer *layer, uint64_t bits_set)
 
 struct bloom_census bloom_census(const struct bloom *bloom)
 {
-    struct bloom_census census = {0};
+    struct bloom_census census = {};
     for (const struct bloom_layer *layer = bloom->layers;
          layer < bloom->layers + bloom->layer_count; layer++) {
         uint64_t bits_set = bits_set_in(layer);
@@ -228,7 +228,7 @@ static bool take_layer(struct bloom *bloom, struct bloom_layer *other)
     memmove(&bloom->layers[place + 1], &bloom->layers[place],
             (bloom->layer_count++ - place) * sizeof *other);
     bloom->layers[place] = *other;
-    other->words = NULL;
+    other->words = nullptr;
     return true;
 }
 

@@ -5,9 +5,9 @@
 
 #include "sketch/bloom_layer.h"
 
-enum { BLOOM_MOST_LAYERS = 64 };
+constexpr int BLOOM_MOST_LAYERS = 64;
 
-#define BLOOM_MOST_BITS (UINT64_C(1) << 46)
+constexpr uint64_t BLOOM_MOST_BITS = UINT64_C(1) << 46;
 
 struct bloom_parameters {
     uint64_t seed;

@@ -5,15 +5,15 @@
 #endif
 
 /* How many keys ahead a block is asked for, which hides the time that memory takes. */
-enum { AHEAD = 24 };
+constexpr int AHEAD = 24;
 
 /* A block is handled as one, two or eight of the widest vectors there are. */
 #if defined __AVX512F__
-enum { LANES = 8 };
+constexpr int LANES = 8;
 #elif defined __AVX2__
-enum { LANES = 4 };
+constexpr int LANES = 4;
 #else
-enum { LANES = 1 };
+constexpr int LANES = 1;
 #endif
 
 typedef uint64_t lanes __attribute__((vector_size(LANES * sizeof(uint64_t)), may_alias));
@@ -33,9 +33,9 @@ ALWAYS_INLINE bool any_set(lanes bits)
  * have fewer, in a run of words that the remix also chooses. */
 ALWAYS_INLINE bool visit_block(const struct bloom_layer *layer, uint64_t hash, bool adding)
 {
-    static const _Alignas(64) uint64_t numbers[BLOOM_BLOCK_WORDS] = {0, 1, 2, 3, 4, 5, 6, 7};
-    enum { PARTS = BLOOM_BLOCK_WORDS / LANES };
-    lanes masks[PARTS] = {0};
+    alignas(64) static const uint64_t numbers[BLOOM_BLOCK_WORDS] = {0, 1, 2, 3, 4, 5, 6, 7};
+    constexpr int PARTS = BLOOM_BLOCK_WORDS / LANES;
+    lanes masks[PARTS] = {};
     for (uint32_t round = 0; round * BLOOM_BLOCK_WORDS < layer->hashes; round++) {
         uint64_t bits = bloom_remix(layer, hash, round);
         uint64_t left = layer->hashes - round * BLOOM_BLOCK_WORDS;
@@ -46,7 +46,7 @@ ALWAYS_INLINE bool visit_block(const struct bloom_layer *layer, uint64_t hash, b
         }
     }
     lanes *block = (lanes *)(layer->words + bloom_probe_word(layer, hash, 0));
-    lanes missing = {0};
+    lanes missing = {};
     for (int part = 0; part < PARTS; part++) {
         missing |= masks[part] & ~block[part];
         if (adding)

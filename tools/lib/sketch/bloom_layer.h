@@ -6,11 +6,12 @@
 
 #include "base/cpu.h"
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-enum { BLOOM_BLOCK_BITS = 512, BLOOM_BLOCK_WORDS = 8, BLOOM_MOST_HASHES = 64 };
+constexpr int BLOOM_BLOCK_BITS = 512;
+constexpr int BLOOM_BLOCK_WORDS = 8;
+constexpr int BLOOM_MOST_HASHES = 64;
 
 struct bloom_layer {
     uint64_t bits;

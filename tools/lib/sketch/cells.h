@@ -5,14 +5,13 @@
 #include "base/cpu.h"
 #include "sketch/shape.h"
 
-#include <stdbool.h>
-
 /* Products are taken for this many servers against as many others at once, so that each cell
  * loaded is used several times. */
-enum { TILE = 4, TILE_PAIRS = TILE * TILE };
+constexpr int TILE = 4;
+constexpr int TILE_PAIRS = TILE * TILE;
 
 /* A list is multiplied by this many rows at once. */
-enum { ACROSS = 128 };
+constexpr int ACROSS = 128;
 
 /* A cell takes 1, 2 or 4 bytes, as its counts need: moving cells is most of the work of a slide.
  * The smaller sizes leave their top bit clear, so they can be multiplied as signed numbers. */
@@ -27,7 +26,7 @@ static inline unsigned cell_size_for(uint32_t count)
 }
 
 /* As a step, takes one away: counters are unsigned, so adding this undoes adding 1. */
-#define STEP_DOWN UINT32_MAX
+constexpr uint32_t STEP_DOWN = UINT32_MAX;
 
 struct cells_kernel {
     void (*hash)(const struct shape *shape, const uint64_t *keys, size_t count, uint64_t *hashes);

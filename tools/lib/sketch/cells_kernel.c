@@ -7,7 +7,9 @@
 #include <immintrin.h>
 #endif
 
-enum { CHUNK = 1024, CHUNK_CELLS = 5 * CHUNK, LANES = 16 };
+constexpr int CHUNK = 1024;
+constexpr int CHUNK_CELLS = 5 * CHUNK;
+constexpr int LANES = 16;
 
 static void hash(const struct shape *shape, const uint64_t *restrict keys, size_t count,
                  uint64_t *restrict hashes)
@@ -21,8 +23,8 @@ static void hash(const struct shape *shape, const uint64_t *restrict keys, size_
 static void find_cells(const struct shape *shape, const uint64_t *restrict keys, size_t count,
                        uint32_t *restrict found)
 {
-    _Alignas(64) uint32_t low[CHUNK + LANES];
-    _Alignas(64) uint32_t high[CHUNK + LANES];
+    alignas(64) uint32_t low[CHUNK + LANES];
+    alignas(64) uint32_t high[CHUNK + LANES];
     uint64_t seed = shape->hash_seed;
     for (size_t i = 0; i < count; i++) {
         uint64_t bits = hash_word(keys[i], seed);
@@ -51,7 +53,7 @@ ALWAYS_INLINE bool step_cells(void *restrict cells, const uint32_t *restrict ind
 static bool update(const struct shape *shape, void *cells, unsigned cell_size, const uint64_t *keys,
                    size_t count, uint32_t step)
 {
-    _Alignas(64) uint32_t indexes[CHUNK_CELLS + LANES];
+    alignas(64) uint32_t indexes[CHUNK_CELLS + LANES];
     size_t most = shape->depth * CHUNK > CHUNK_CELLS ? CHUNK_CELLS / shape->depth : CHUNK;
     bool fits = true;
     for (size_t part; count; keys += part, count -= part) {
@@ -111,7 +113,7 @@ static void convert(void *to, unsigned to_size, const void *from, unsigned from_
     static void name(const void *const *x, const void *const *y, size_t length,                    \
                      uint64_t *products)                                                           \
     {                                                                                              \
-        sum_type sums[rows][columns] = {0};                                                        \
+        sum_type sums[rows][columns] = {};                                                         \
         for (size_t at = 0; at < whole_rows(length); at++)                                         \
             for (int i = 0; i < (rows); i++)                                                       \
                 for (int j = 0; j < (columns); j++)                                                \
@@ -124,9 +126,9 @@ static void convert(void *to, unsigned to_size, const void *from, unsigned from_
 
 /* As many sums as the vector registers hold. */
 #ifdef __AVX512F__
-enum { BLOCK_ROWS = 4 };
+constexpr int BLOCK_ROWS = 4;
 #else
-enum { BLOCK_ROWS = 2 };
+constexpr int BLOCK_ROWS = 2;
 #endif
 
 /* Processors multiply unsigned bytes by signed ones. AVX2 adds two such products in 16 bits, which
@@ -135,7 +137,7 @@ enum { BLOCK_ROWS = 2 };
 ALWAYS_INLINE void block_of_bytes(const void *const *x, const void *const *y, size_t length,
                                   uint64_t *products, int rows, int columns)
 {
-    __v8si sums[BLOCK_ROWS][TILE] = {0};
+    __v8si sums[BLOCK_ROWS][TILE] = {};
     for (size_t at = 0; at < length / sizeof(__m256i); at++)
         for (int i = 0; i < rows; i++)
             for (int j = 0; j < columns; j++)
@@ -191,7 +193,7 @@ static void tile(const void *const x[TILE], const void *const y[TILE], size_t le
 static uint16_t across(const uint8_t *restrict cells, const uint32_t *restrict entries,
                        size_t count, uint16_t products[restrict ACROSS])
 {
-    uint16_t sums[ACROSS] = {0};
+    uint16_t sums[ACROSS] = {};
     for (size_t i = 0; i < count; i++) {
         const uint8_t *column = cells + (size_t)(entries[i] >> 8) * ACROSS;
         uint16_t factor = (uint8_t)entries[i];

@@ -1,10 +1,11 @@
 #include "sketch/crowd.h"
 
 /* Under this reach a cell fits 8 bits, and by Cauchy-Schwarz a product fits 16. */
-static const double most_reach = 256;
+constexpr double most_reach = 256;
 
 /* It pays for this many servers, if their clients fill this share of the columns. */
-enum { FEWEST_MEMBERS = 2 * ACROSS, LEAST_FILLING = 64 };
+constexpr int FEWEST_MEMBERS = 2 * ACROSS;
+constexpr int LEAST_FILLING = 64;
 
 void crowd_load(struct crowd *crowd, const struct roster *roster)
 {

@@ -19,7 +19,7 @@ struct crowd {
     struct crowd_products {
         uint16_t with[ACROSS]; /* each member of the block */
         uint32_t member;
-    } * found;
+    } *found;
     size_t found_count, found_capacity;
 };
 

@@ -1,7 +1,7 @@
 #include "sketch/dense_pairs.h"
 
 /* This many servers stay in the L2 cache while the others stream past. */
-enum { BLOCK = 4 * TILE };
+constexpr int BLOCK = 4 * TILE;
 
 struct tile {
     struct judge *judge;

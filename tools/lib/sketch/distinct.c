@@ -7,10 +7,10 @@
 #include <stdlib.h>
 
 /* A set takes about this many bytes a key, and a register one. */
-enum { SET_BYTES = 32 };
+constexpr int SET_BYTES = 32;
 
 /* The standard error is this over the root of the number of registers, with a little to spare. */
-static const double error_factor = 0.8;
+constexpr double error_factor = 0.8;
 
 unsigned distinct_precision_for(double error)
 {
@@ -111,10 +111,10 @@ void distinct_merge(struct distinct *counter, const struct distinct_rules *rules
  * -load * unseen + the sum over k of seen[k] * log(1 - exp(-load / 2^k)). */
 static double estimate_from_registers(const uint8_t *registers, size_t count)
 {
-    uint32_t histogram[256] = {0};
+    uint32_t histogram[256] = {};
     for (size_t i = 0; i < count; i++)
         histogram[registers[i]]++;
-    double seen[64] = {0};
+    double seen[64] = {};
     double unseen = 0;
     for (int value = 0; value < 256; value++) {
         int rank = value / 4;
@@ -187,5 +187,5 @@ void distinct_free(struct distinct *counter)
 {
     tally_free(&counter->exact);
     memory_free(counter->sketch);
-    counter->sketch = NULL;
+    counter->sketch = nullptr;
 }

@@ -3,8 +3,6 @@
 
 #include "sketch/shape.h"
 
-#include <stdbool.h>
-
 /* What the choice of correction needs to know of each side. */
 struct moments {
     double total, squares;

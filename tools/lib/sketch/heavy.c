@@ -116,7 +116,7 @@ void heavy_destroy(struct heavy *heavy)
 static void sample_row(struct heavy *heavy, const struct batch *batch, size_t row, int64_t pane,
                        uint64_t window_rows)
 {
-    enum { COLUMNS_A_ROW = 8 };
+    constexpr int COLUMNS_A_ROW = 8;
     if (heavy->weights.bits < MOST_WEIGHT_BITS &&
         (heavy->sample_end - heavy->sample_start + 1) * COLUMNS_A_ROW >> heavy->weights.bits)
         widen_weights(heavy);
@@ -191,7 +191,7 @@ static uint32_t rank_contenders(struct heavy *heavy)
         uint32_t weight = weigh(&heavy->weights, key, 0);
         if (weight)
             heavy->contenders[count++] =
-                (struct keyed){(uint64_t) ~(holds ? 2 * weight : weight) << 32 | i, i};
+                (struct keyed){(uint64_t)~(holds ? 2 * weight : weight) << 32 | i, i};
     }
     heavy->bar = 0;
     if (count <= heavy->slot_count)
@@ -234,7 +234,7 @@ static void seat(struct heavy *heavy, uint64_t nominee)
     struct slice label =
         labels_get(heavy->nominee_labels.data, heavy->nominees.counts[nominee] - 1);
     holder->key = heavy->nominees.keys[nominee];
-    holder->label.data = label.size ? memory_copy(label.data, label.size) : NULL;
+    holder->label.data = label.size ? memory_copy(label.data, label.size) : nullptr;
     holder->label.size = label.size;
     tally_add(&heavy->slot_of, holder->key, holder->slot + 1);
     heavy->key_in_slot[holder->slot] = holder->key;
@@ -273,7 +273,7 @@ struct heavy_changes heavy_elect(struct heavy *heavy)
 static void count_through(const struct heavy *heavy, const struct filter *filter, void *slots,
                           unsigned cell_size, const uint64_t *keys, size_t count, uint32_t step)
 {
-    enum { CHUNK = 256 };
+    constexpr int CHUNK = 256;
 
     for (size_t done = 0; heavy->holder_count && done < count; done += CHUNK) {
         /* Gathering the likely keys first avoids a branch that cannot be predicted. */

@@ -70,7 +70,7 @@ static void make_sum_dense(struct history *history, const struct history_rules *
 static void add_to_sum(struct history *history, const struct history_rules *rules,
                        const uint64_t *keys, size_t count)
 {
-    enum { AHEAD = 8 };
+    constexpr int AHEAD = 8;
     size_t most = most_listed(rules);
     size_t done = 0;
     while (!history->cells && done < count) {
@@ -113,7 +113,7 @@ static void make_pane_dense(struct history *history, const struct history_rules 
     pane->cells = new_cells(rules, sizeof *pane->cells);
     update_cells(rules, pane->cells, sizeof *pane->cells, pane->keys, pane->count, 1);
     memory_free(pane->keys);
-    pane->keys = NULL;
+    pane->keys = nullptr;
     history->unsummed++;
 }
 
@@ -194,7 +194,7 @@ static bool has_only_lists(const struct history *history)
 static void make_sum_sparse(struct history *history, const struct history_rules *rules)
 {
     memory_free(history->cells);
-    history->cells = NULL;
+    history->cells = nullptr;
     for (size_t i = history->pane_start; i < history->pane_end; i++)
         add_to_sum(history, rules, history->panes[i].keys, history->panes[i].count);
 }
@@ -208,7 +208,7 @@ static void expire_panes(struct history *history, const struct history_rules *ru
             break;
         if (!everything)
             take_from_sum(history, rules, pane);
-        history->unsummed -= pane->cells != NULL;
+        history->unsummed -= pane->cells != nullptr;
         history->total -= pane->count;
         memory_free(pane->keys);
         memory_free(pane->cells);
@@ -217,7 +217,7 @@ static void expire_panes(struct history *history, const struct history_rules *ru
         tally_free(&history->clients);
         memory_free(history->cells);
         memory_free(history->panes);
-        *history = (struct history){0};
+        *history = (struct history){};
         return;
     }
     size_t kept = history->pane_end - history->pane_start;

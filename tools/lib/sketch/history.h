@@ -13,7 +13,7 @@
 
 /* What all the histories of one window share. */
 struct history_rules {
-    const struct shape *shape; /* NULL to stay exact whatever it costs */
+    const struct shape *shape; /* Null to stay exact whatever it costs */
     const struct cells_kernel *kernel;
     struct heavy *heavy;
 };

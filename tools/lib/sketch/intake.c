@@ -2,11 +2,12 @@
 
 #include "base/cpu.h"
 
-enum { FIRST_LANE_SIZE = 8, FULL_LANE_SIZE = 2048 };
+constexpr int FIRST_LANE_SIZE = 8;
+constexpr int FULL_LANE_SIZE = 2048;
 
 /* A large pane loses its keys, so heavy clients are also chosen while it fills, in time to be
  * counted exactly. That happens at set numbers of rows, so batching has no effect on results. */
-enum { FIRST_REVIEW = 8192 };
+constexpr int FIRST_REVIEW = 8192;
 
 /* `end` equals `next` in a lane that is not in use, so that its first row takes the slow path. */
 struct lane {
@@ -63,7 +64,7 @@ static void order_busy_lanes(struct intake *intake)
 
 static bool flush(struct intake *intake)
 {
-    enum { AHEAD = 8 };
+    constexpr int AHEAD = 8;
     order_busy_lanes(intake);
     for (size_t i = 0; i < intake->busy_count; i++) {
         if (i + AHEAD < intake->busy_count)
@@ -102,7 +103,7 @@ static void learn_servers(struct intake *intake, const struct batch *batch)
     MEMORY_RESERVE(intake->lanes, intake->lane_capacity, batch->server_names->count);
     for (uint32_t i = intake->names.count; i < batch->server_names->count; i++) {
         names_add(&intake->names, names_get(batch->server_names, i));
-        intake->lanes[i] = (struct lane){0};
+        intake->lanes[i] = (struct lane){};
     }
 }
 
@@ -125,7 +126,7 @@ bool intake_add(struct intake *intake, const struct batch *batch, uint32_t first
                 int64_t pane)
 {
     /* The third test makes a window with too many servers fail early, not at its end. */
-    enum { MOST_BUSY = 1 << 15 };
+    constexpr int MOST_BUSY = 1 << 15;
     if ((pane != intake->pane || batch->naming != intake->naming ||
          intake->busy_count > MOST_BUSY) &&
         !flush(intake))

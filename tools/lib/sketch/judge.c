@@ -28,7 +28,7 @@ void judge_start(struct judge *judge)
     judge->pairs = judge->at_most = judge->strongest = 0;
     judge->noise_squares = judge->noise_count = judge->worst_doubt = 0;
     judge->kept_count = 0;
-    judge->faintest = NULL;
+    judge->faintest = nullptr;
     judge->least_kept = 1;
     if (judge->quantiles)
         quantiles_clear(judge->quantiles);

@@ -27,7 +27,7 @@ struct judge {
     uint64_t pairs, at_most, strongest;
     double noise_squares, noise_count;
     double worst_doubt; /* noise over threshold, among pairs that noise could carry across it */
-    struct quantiles *quantiles; /* NULL without a list */
+    struct quantiles *quantiles; /* Null without a list */
     struct measured_pair *kept;  /* for the list: up to twice as many as it needs */
     size_t kept_count, kept_capacity;
     uint64_t least_kept; /* a weaker pair cannot make the list */

@@ -135,7 +135,7 @@ static void reserve(struct roster *roster, uint32_t count, size_t list_bytes)
     size_t had = roster->scratch_count;
     MEMORY_RESERVE(roster->scratch, roster->scratch_count, count);
     for (size_t i = had; i < roster->scratch_count; i++)
-        roster->scratch[i] = (struct scratch){0};
+        roster->scratch[i] = (struct scratch){};
 }
 
 void roster_load(struct roster *roster, const struct snapshot *snapshot, double floor)
@@ -171,7 +171,7 @@ void roster_load(struct roster *roster, const struct snapshot *snapshot, double 
             continue;
         members[roster->count++] =
             (struct member){.sketch = &roster->sketches[i], .index = i, .reach = reach};
-        roster->dense_count += snapshot->servers[i].cells != NULL;
+        roster->dense_count += snapshot->servers[i].cells != nullptr;
     }
     if (roster->count > 1)
         qsort(members, roster->count, sizeof *members, dense_then_farthest);
@@ -202,7 +202,7 @@ const struct heavy_client *roster_heavy_client(struct roster *roster, uint64_t k
         roster->heavy_indexed = true;
     }
     uint32_t ordinal = tally_count(&roster->heavy, key);
-    return ordinal ? &snapshot->heavy[ordinal - 1] : NULL;
+    return ordinal ? &snapshot->heavy[ordinal - 1] : nullptr;
 }
 
 /* Stops at 0, because a count from a dense pane is an estimate. */

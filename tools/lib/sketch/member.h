@@ -48,7 +48,7 @@ void roster_load(struct roster *roster, const struct snapshot *snapshot, double 
 
 void roster_free(struct roster *roster);
 
-/* The heavy client with this key, or NULL. */
+/* The heavy client with this key, or null. */
 const struct heavy_client *roster_heavy_client(struct roster *roster, uint64_t key);
 
 /* Adds `step` times a sparse server's counts to roster->spread, and returns that. */

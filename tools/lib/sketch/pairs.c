@@ -8,8 +8,8 @@
 
 /* The count is in doubt once noise is this fraction of the threshold; the epsilon then named
  * brings it down to the second. */
-static const double doubtful_noise = 0.2;
-static const double comfortable_noise = 0.1;
+constexpr double doubtful_noise = 0.2;
+constexpr double comfortable_noise = 0.1;
 
 struct pair_finder {
     struct roster roster;
@@ -38,7 +38,7 @@ struct pair_finder *pairs_create(const struct pair_query *query)
         .query = *query,
         .roster = &finder->roster,
         .groups = &finder->groups,
-        .quantiles = query->list ? memory_zeroed(1, sizeof(struct quantiles)) : NULL,
+        .quantiles = query->list ? memory_zeroed(1, sizeof(struct quantiles)) : nullptr,
     };
     return finder;
 }
@@ -74,7 +74,7 @@ static void report_quantiles(struct pair_finder *finder, uint64_t all_pairs)
     uint64_t strongest = finder->judge.strongest;
     if (all_pairs > quantiles->weight)
         quantiles_add(quantiles, 0, all_pairs - quantiles->weight);
-    for (size_t i = 0; i < COUNT_OF(fractions); i++) {
+    for (size_t i = 0; i < countof(fractions); i++) {
         uint64_t value = quantiles_at(quantiles, fractions[i]);
         finder->findings.quantiles[i] = value < strongest ? value : strongest;
     }

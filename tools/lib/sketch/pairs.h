@@ -4,7 +4,7 @@
 #include "base/options.h"
 #include "sketch/snapshot.h"
 
-#define PAIRS_NO_TAU (-1.0)
+constexpr double PAIRS_NO_TAU = -1.0;
 
 /* A pair is over the threshold if it reaches both tau and the cosine. */
 struct pair_query {
@@ -27,7 +27,7 @@ struct pair_query {
 /* Fails if the query asks for nothing. */
 bool pair_query_check(const struct pair_query *query);
 
-enum { MOST_CULPRITS = 3 };
+constexpr int MOST_CULPRITS = 3;
 
 /* The clients who contribute most to a similarity, the largest share first. */
 struct culprits {

@@ -14,7 +14,7 @@ struct postings {
     struct entry {
         struct posting posting;
         uint32_t term, place; /* an index in `terms`, and one in `sorted` */
-    } * entries;
+    } *entries;
     size_t entry_count, entry_capacity, sorted_capacity;
     size_t next_entry;
 

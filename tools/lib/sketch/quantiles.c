@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { PER_OCTAVE = 1 << QUANTILES_PRECISION };
+constexpr int PER_OCTAVE = 1 << QUANTILES_PRECISION;
 
 void quantiles_add(struct quantiles *quantiles, uint64_t value, uint64_t weight)
 {

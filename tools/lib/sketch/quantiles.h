@@ -4,10 +4,8 @@
 
 #include <stdint.h>
 
-enum {
-    QUANTILES_PRECISION = 7,
-    QUANTILES_BUCKETS = (65 - QUANTILES_PRECISION) << QUANTILES_PRECISION
-};
+constexpr int QUANTILES_PRECISION = 7;
+constexpr int QUANTILES_BUCKETS = (65 - QUANTILES_PRECISION) << QUANTILES_PRECISION;
 
 struct quantiles {
     uint64_t weight;

@@ -7,12 +7,12 @@
  */
 static void make_room(struct queue *queue, uint32_t more)
 {
-    enum { SPARE = 8 };
+    constexpr int SPARE = 8;
     struct queue old = *queue;
     uint32_t size = old.end - old.start;
     if (3 * (size + more) > 2 * old.capacity) {
         queue->capacity = 2 * (size + more) + SPARE;
-        queue->keys = memory_resize(NULL, queue->capacity, sizeof *old.keys + sizeof *old.panes);
+        queue->keys = memory_resize(nullptr, queue->capacity, sizeof *old.keys + sizeof *old.panes);
         queue->panes = (int64_t *)(queue->keys + queue->capacity);
     }
     if (size) {
@@ -49,7 +49,8 @@ void queue_expire(struct queue *queue, int64_t pane)
 
 bool queue_is_repetitive(const struct queue *queue)
 {
-    enum { WORTH_COUNTING = 24, REQUESTS_A_CLIENT = 3 };
+    constexpr int WORTH_COUNTING = 24;
+    constexpr int REQUESTS_A_CLIENT = 3;
     uint64_t keys[SNAPSHOT_MOST_UNCOUNTED];
     uint32_t counts[SNAPSHOT_MOST_UNCOUNTED];
     struct server_sketch all = queue_sum(queue);
@@ -60,7 +61,7 @@ bool queue_is_repetitive(const struct queue *queue)
 void queue_free(struct queue *queue)
 {
     memory_free(queue->keys);
-    *queue = (struct queue){0};
+    *queue = (struct queue){};
 }
 
 struct server_sketch queue_count_clients(struct server_sketch server, uint64_t *keys,

@@ -2,7 +2,6 @@
  * the window. Set `window` in a zeroed struct to start. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

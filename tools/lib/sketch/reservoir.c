@@ -1,6 +1,7 @@
 #include "sketch/reservoir.h"
 
 #include <math.h>
+#include <stdckdint.h>
 
 struct reservoir reservoir_create(uint64_t size, uint64_t seed)
 {
@@ -17,7 +18,7 @@ uint64_t reservoir_take(struct reservoir *reservoir)
         return taken;
     reservoir->threshold *= exp(log(random_fraction(random)) / (double)reservoir->size);
     double gap = floor(log(random_fraction(random)) / log1p(-reservoir->threshold));
-    if (gap >= 0x1p64 || __builtin_add_overflow(reservoir->next, (uint64_t)gap, &reservoir->next))
+    if (gap >= 0x1p64 || ckd_add(&reservoir->next, reservoir->next, (uint64_t)gap))
         reservoir->next = UINT64_MAX;
     return taken < reservoir->size ? taken : random_below(random, reservoir->size);
 }

@@ -8,11 +8,13 @@
 #include <stdint.h>
 
 /* Rows are padded with zeros to a multiple of this, so that kernels need no remainder loop. */
-enum { SHAPE_ROW_MULTIPLE = 64 };
-enum { SHAPE_MOST_DEPTH = 32, SHAPE_MOST_WIDTH = 1 << 22, SHAPE_MOST_HEAVY = 1 << 13 };
+constexpr int SHAPE_ROW_MULTIPLE = 64;
+constexpr int SHAPE_MOST_DEPTH = 32;
+constexpr int SHAPE_MOST_WIDTH = 1 << 22;
+constexpr int SHAPE_MOST_HEAVY = 1 << 13;
 
-#define SHAPE_LEAST_EPSILON 1e-6
-#define SHAPE_LEAST_DELTA   1e-12
+constexpr double SHAPE_LEAST_EPSILON = 1e-6;
+constexpr double SHAPE_LEAST_DELTA = 1e-12;
 
 struct shape {
     double epsilon, delta;

@@ -12,9 +12,7 @@ struct sketcher_settings {
 
 /* The slide is left at 0, because its default depends on the source. */
 #define SKETCHER_DEFAULTS                                                                          \
-    {                                                                                              \
-        .pacing.window = 60 * SECOND, .most_servers = 10000, .heavy_clients = 512                  \
-    }
+    {.pacing.window = 60 * SECOND, .most_servers = 10000, .heavy_clients = 512}
 
 /* clang-format off */
 #define SKETCHER_OPTIONS(settings)                                                                 \

@@ -7,16 +7,16 @@
 #include "base/slice.h"
 #include "sketch/shape.h"
 
-enum { SNAPSHOT_MOST_UNCOUNTED = 255 };
+constexpr int SNAPSHOT_MOST_UNCOUNTED = 255;
 
 struct server_sketch {
     struct slice name;
     uint32_t total; /* requests; fitting 32 bits keeps every inner product within 64 */
     uint32_t listed;
-    const void *cells;  /* NULL if sparse */
+    const void *cells;  /* Null if sparse */
     unsigned cell_size; /* in the segment, the same for all */
     const uint64_t *keys;
-    const uint32_t *counts; /* NULL in a short list with a key for each request: see queue.h */
+    const uint32_t *counts; /* Null in a short list with a key for each request: see queue.h */
     const uint64_t *hashes; /* of the keys; only in a roster */
 };
 
@@ -28,7 +28,7 @@ struct heavy_client {
 };
 
 struct snapshot {
-    const struct shape *shape; /* NULL if counts are exact, and then every server is sparse */
+    const struct shape *shape; /* Null if counts are exact, and then every server is sparse */
     uint32_t server_count, heavy_count;
     const struct server_sketch *servers;
     const struct heavy_client *heavy;

@@ -16,7 +16,7 @@ static uint32_t sighting_bit(uint32_t hash)
  * Each entry's mark is first its hash, and in the end 0 if its client was seen only once. */
 static void note_sightings(struct sparse_pairs *search, const struct roster *roster)
 {
-    enum { AHEAD = 32 };
+    constexpr int AHEAD = 32;
     size_t entries = 0;
     for (uint32_t server = roster->dense_count; server < roster->count; server++) {
         const struct server_sketch *list = roster->members[server].sketch;
@@ -134,7 +134,7 @@ static void search_mixed(struct postings *columns, struct judge *judge)
             struct member *y = &members[columns->touched[i]];
             bool sampled = judge->quantiles && visited++ % stride == 0;
             uint64_t bound = textbook(judge, cells, y, columns->products[columns->touched[i]], 0,
-                                      sampled ? NULL : (struct member *[]){x, y});
+                                      sampled ? nullptr : (struct member *[]){x, y});
             bool alive = judge_could_matter(judge, x, y, bound);
             if (!alive && !sampled)
                 continue;
@@ -164,7 +164,8 @@ static void judge_lists(struct judge *judge, struct member *x, struct member *y,
     bool alive = judge_could_matter(judge, x, y, bound);
     if (bound > exact && (survey || (alive && judge_needs_textbook(judge, x, y, exact)))) {
         cells->cells = cells->cells ? cells->cells : roster_spread(judge->roster, x->sketch, 1);
-        bound = textbook(judge, *cells, y, bound, exact, survey ? NULL : (struct member *[]){x, y});
+        bound =
+            textbook(judge, *cells, y, bound, exact, survey ? nullptr : (struct member *[]){x, y});
     }
     uint64_t similarity = judge->query.textbook ? bound : exact;
     struct measured_pair measured = {x, y, similarity, bound, 0, (double)(similarity - exact)};
@@ -202,7 +203,7 @@ static void search_from(struct sparse_pairs *search, struct judge *judge, uint32
     for (size_t i = 0; judge->quantiles && !judge->query.textbook && i < shared->touched_count; i++)
         quantiles_add(judge->quantiles, shared->products[shared->touched[i]], 1);
 
-    struct laid_out cells = {NULL, sizeof(uint32_t)};
+    struct laid_out cells = {nullptr, sizeof(uint32_t)};
     for (size_t i = 0; i < (crowded ? crowd->found_count : bounds->touched_count); i++) {
         uint32_t other = crowded ? crowd->found[i].member : bounds->touched[i];
         uint64_t bound =

@@ -14,7 +14,7 @@ struct sparse_pairs {
     struct postings by_column; /* of row 0 */
     struct sighting_bits {
         uint32_t once, twice; /* a bit for each of 32 hashes of clients */
-    } * sightings;
+    } *sightings;
     uint32_t *marks; /* one for each entry of the lists */
     size_t sighting_count, sighting_capacity, mark_capacity;
 };

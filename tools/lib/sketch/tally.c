@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { SMALLEST_CAPACITY = 8 };
+constexpr int SMALLEST_CAPACITY = 8;
 
 static void set_capacity(struct tally *tally, size_t capacity)
 {
@@ -82,5 +82,5 @@ void tally_free(struct tally *tally)
     memory_free(tally->keys);
     memory_free(tally->counts);
     memory_free(tally->slots);
-    *tally = (struct tally){0};
+    *tally = (struct tally){};
 }

@@ -2,7 +2,6 @@
  * without a scan of the hash table. A zeroed tally is empty. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -14,7 +13,7 @@ struct tally {
     unsigned shift;
 };
 
-enum { TALLY_SLOTS_PER_ENTRY = 4 };
+constexpr int TALLY_SLOTS_PER_ENTRY = 4;
 
 /* An empty tally for up to `most` entries, in arrays that are the caller's. `slots` needs room for
  * 2 * most * TALLY_SLOTS_PER_ENTRY. It must not be freed, cleared or subtracted from. */

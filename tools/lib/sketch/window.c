@@ -58,7 +58,7 @@ uint32_t window_server(struct window *window, struct slice name, uint32_t guess)
     uint32_t number = names_add(&window->names, name);
     if (number == known) {
         MEMORY_RESERVE(window->histories, window->history_capacity, (size_t)known + 1);
-        window->histories[number] = (struct history){0};
+        window->histories[number] = (struct history){};
     }
     return number;
 }
@@ -83,12 +83,12 @@ static bool can_take(const struct window *window, uint32_t number, uint32_t coun
                      window->most_servers, SLICE_SHOWN(server));
 }
 
-/* Accounts for requests that are about to be added. NULL if they may not be. */
+/* Accounts for requests that are about to be added. Null if they may not be. */
 static struct history *admit(struct window *window, uint32_t number, int64_t pane, uint32_t count)
 {
     struct history *history = &window->histories[number];
     if (!can_take(window, number, count))
-        return NULL;
+        return nullptr;
     if (!history->total) {
         MEMORY_RESERVE(window->present, window->present_capacity, window->present_count + 1);
         window->present[window->present_count++] = number;
@@ -127,7 +127,7 @@ bool window_add_cells(struct window *window, uint32_t server, int64_t pane, cons
 /* An endless stream may bring endless names. */
 static void forget_absent_names(struct window *window)
 {
-    struct names names = {0};
+    struct names names = {};
     struct history *histories = memory_zeroed(window->present_count, sizeof *histories);
     for (uint32_t i = 0; i < window->present_count; i++) {
         histories[i] = window->histories[window->present[i]];
@@ -178,7 +178,8 @@ uint64_t window_rows(const struct window *window)
 void window_review(struct window *window, bool now)
 {
     /* A recount reads the whole window, so it waits until enough of the window is new. */
-    enum { CHEAP_ROWS = 1 << 15, URGENT_SHARE = 256 };
+    constexpr int CHEAP_ROWS = 1 << 15;
+    constexpr int URGENT_SHARE = 256;
     bool urgent = heavy_top_nominee(window->rules.heavy) > window->rows / URGENT_SHARE;
     if (!now && window->rows > CHEAP_ROWS &&
         window->rows_since_election < window->rows / (urgent ? 64 : 2))

@@ -73,5 +73,5 @@ bool address_parse(struct slice text, struct address *address)
 
 bool address_is_written_out(struct slice text)
 {
-    return !parse_integer(text, &(uint32_t){0}) && address_parse(text, &(struct address){0});
+    return !parse_integer(text, &(uint32_t){}) && address_parse(text, &(struct address){});
 }

@@ -1,10 +1,9 @@
 /* The count of lines that were skipped, of which the first few are shown. A zeroed one is empty. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
-enum { BAD_LINES_SHOWN = 5 };
+constexpr int BAD_LINES_SHOWN = 5;
 
 struct bad_lines {
     uint64_t count;

@@ -9,7 +9,8 @@
 
 /* How far down a header may be, under titles and comments, and how many samples are taken of a log
  * that opens with lines which are not requests. */
-enum { HEADER_DEPTH = 24, MOST_SAMPLES = 64 };
+constexpr int HEADER_DEPTH = 24;
+constexpr int MOST_SAMPLES = 64;
 
 struct search {
     struct trial trial;
@@ -35,7 +36,7 @@ static void explain_missing(struct trial *trial, const struct names *names, enum
                             int rank)
 {
     static const char *const role_names[ROLE_COUNT] = {"time", "server", "client"};
-    struct buffer list = {0};
+    struct buffer list = {};
     for (uint32_t i = 0; i < names->count && list.size < 400; i++)
         buffer_printf(&list, "%s%.*s", i ? ", " : "", SLICE_SHOWN(names_get(names, i)));
     const char *asked = trial->reading->fields[role];
@@ -182,7 +183,7 @@ static bool looks_like_header(const struct names *names, const struct names *row
     static const char *const usual[] = {"id", "name", "title", "type", "key", "value", "date"};
     bool has_usual = false;
     for (uint32_t i = 0; i < names->count; i++)
-        for (size_t j = 0; j < COUNT_OF(usual); j++)
+        for (size_t j = 0; j < countof(usual); j++)
             has_usual |= slice_equals_any_case(names_get(names, i), slice_of(usual[j]));
     return has_usual || (names->count > 1 && (has_number_or_address(row) ||
                                               (is_all_words(names) && !is_all_words(row))));
@@ -197,7 +198,7 @@ static bool is_certain_header(const struct trial *trial, struct detected candida
     size_t next = 0;
     while (next < trial->sample_count && trial->sample[next] <= candidate.header_line)
         next++;
-    struct names row = {0};
+    struct names row = {};
     if (next < trial->sample_count)
         layout_read_header(line_run_get(trial->lines, trial->sample[next]), layout->separator,
                            &row);
@@ -207,7 +208,7 @@ static bool is_certain_header(const struct trial *trial, struct detected candida
     names_free(&row);
 
     int known = 0;
-    layout_resolve(layout, names, (const char *[ROLE_COUNT]){0});
+    layout_resolve(layout, names, (const char *[ROLE_COUNT]){});
     for (unsigned role = 0; role < ROLE_COUNT; role++)
         known += layout_has(layout, role);
     layout_resolve(layout, names, reading->fields);
@@ -230,7 +231,7 @@ static void try_header(struct search *search, struct detected candidate, struct 
 {
     struct trial *trial = &search->trial;
     struct layout *layout = &candidate.layout;
-    struct names names = {0};
+    struct names names = {};
     read_names(layout->format, text, layout->separator, &names);
     bool declared = layout->format->directive;
     layout->column_count = names.count;
@@ -290,7 +291,7 @@ static void try_fixed_columns(struct search *search, const struct format *format
         (by_number && (last_resort ? 2 * trial->best_score > trial->sample_count
                                    : !separates_evenly(trial, separator))))
         return;
-    struct names names = {0};
+    struct names names = {};
     shifts_name_columns(format, shifts, &names);
     size_t most = is_generic(format) ? names.count : 0;
     try_names(trial, (struct detected){{format, separator, most}, SIZE_MAX}, &names, REASON_NONE);
@@ -380,7 +381,7 @@ enum detection detect_layout(const struct reading *reading, const struct line_ru
 enum role detect_known_layout(const struct reading *reading, const struct format *format,
                               struct slice line, struct layout *layout)
 {
-    struct names names = {0};
+    struct names names = {};
     struct shifts shifts;
     if (!shifts_find(format, line, &shifts))
         return ROLE_TIME;

@@ -6,7 +6,7 @@
 #include "text/reading.h"
 
 /* Lines looked at, not counting blank ones and comments. */
-enum { DETECT_SAMPLE = 64 };
+constexpr int DETECT_SAMPLE = 64;
 
 struct detected {
     struct layout layout;

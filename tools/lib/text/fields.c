@@ -38,7 +38,7 @@ struct slice fields_take(struct slice *line, char separator, bool *open)
     struct slice field = {line->data, at};
     bool last = at == line->size ||
                 (separator == SEPARATOR_BLANKS && !slice_trim(slice_after(*line, at)).size);
-    *line = last ? (struct slice){0} : slice_after(*line, at + 1);
+    *line = last ? (struct slice){} : slice_after(*line, at + 1);
     return field;
 }
 

@@ -4,7 +4,7 @@
 #include "base/buffer.h"
 
 /* Takes the next field off `line`, as it stands: with its quotes and any space around it. Once the
- * last has been taken, line->data is NULL. Sets *open if a quote is never closed; without `open`,
+ * last has been taken, line->data is null. Sets *open if a quote is never closed; without `open`,
  * quotes mean nothing. */
 struct slice fields_take(struct slice *line, char separator, bool *open);
 

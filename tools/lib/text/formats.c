@@ -14,22 +14,11 @@ static const char usual_clients[] =
     "source_ip|source.ip|src_ip|srcip|src_addr|src|ip|ip_address|address|addr|source|client_id|"
     "user|user_id|userid";
 
-#define USUAL_NAMES                                                                                \
-    {                                                                                              \
-        usual_times, usual_servers, usual_clients                                                  \
-    }
-#define OWN_NAMES                                                                                  \
-    {                                                                                              \
-        "time", "server", "client"                                                                 \
-    }
-#define ZEEK_NAMES                                                                                 \
-    {                                                                                              \
-        "ts", "id.resp_h|id_resp_h", "id.orig_h|id_orig_h"                                         \
-    }
+#define USUAL_NAMES {usual_times, usual_servers, usual_clients}
+#define OWN_NAMES   {"time", "server", "client"}
+#define ZEEK_NAMES  {"ts", "id.resp_h|id_resp_h", "id.orig_h|id_orig_h"}
 #define W3C_NAMES                                                                                  \
-    {                                                                                              \
-        "date+time", "s-ip|cs-host|x-host-header|cs(host)|s-computername|s-sitename", "c-ip"       \
-    }
+    {"date+time", "s-ip|cs-host|x-host-header|cs(host)|s-computername|s-sitename", "c-ip"}
 #define COMMON "client ident user time request status bytes referer agent"
 #define LOAD_BALANCER                                                                              \
     "time elb client server request_time server_time response_time status server_status "          \
@@ -60,8 +49,8 @@ const struct format formats[] = {
     {"haproxy", SYNTAX_BLANKS, FORMAT_PREFIXED | FORMAT_CLIENT_PORT | FORMAT_BACKEND, OWN_NAMES,
      "client time frontend server timers status bytes"},
     {"vhost_combined", SYNTAX_BLANKS, FORMAT_PREFIXED | FORMAT_HOST, OWN_NAMES, "server " COMMON},
-    {"common", SYNTAX_BLANKS, FORMAT_PREFIXED, {"time", NULL, "client"}, COMMON},
-    {"combined", SYNTAX_BLANKS, FORMAT_PREFIXED, {"time", NULL, "client"}, COMMON},
+    {"common", SYNTAX_BLANKS, FORMAT_PREFIXED, {"time", nullptr, "client"}, COMMON},
+    {"combined", SYNTAX_BLANKS, FORMAT_PREFIXED, {"time", nullptr, "client"}, COMMON},
     {"elb", SYNTAX_BLANKS, FORMAT_CLIENT_PORT, OWN_NAMES, LOAD_BALANCER},
     {"alb", SYNTAX_BLANKS, FORMAT_CLIENT_PORT, OWN_NAMES, "type " LOAD_BALANCER},
     {"elb", SYNTAX_BLANKS, FORMAT_CLIENT_PORT, OWN_NAMES,
@@ -74,8 +63,8 @@ const struct format formats[] = {
      FORMAT_GENERIC,
      {"date+time", "server", "client"},
      "date time server client"},
-    {"table", ANY_TABLE, FORMAT_GENERIC, {NULL}, ""}, /* columns by number alone */
-    {0},
+    {"table", ANY_TABLE, FORMAT_GENERIC, {nullptr}, ""}, /* columns by number alone */
+    {},
 };
 
 unsigned format_allowed(const struct format *format, int choice, const char **separators)
@@ -101,7 +90,7 @@ unsigned format_allowed(const struct format *format, int choice, const char **se
 const struct format *format_with_host(const struct format *format)
 {
     if (!(format->traits & FORMAT_PREFIXED) || format->fields[ROLE_SERVER])
-        return NULL;
+        return nullptr;
     const struct format *with = formats;
     while (with->traits != (format->traits | FORMAT_HOST))
         with++;

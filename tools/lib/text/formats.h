@@ -45,7 +45,7 @@ extern const struct format formats[];
  * *separators to those that a delimited file may then have. */
 unsigned format_allowed(const struct format *format, int choice, const char **separators);
 
-/* The format that is this one with a virtual host before each line, or NULL. */
+/* The format that is this one with a virtual host before each line, or null. */
 const struct format *format_with_host(const struct format *format);
 
 /* The first line of what cms-parse --text writes, and its two other kinds of comment. */

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 
-static const int64_t trusted_step = SECOND;
+constexpr int64_t trusted_step = SECOND;
 
 struct held_row {
     int64_t time;
@@ -87,12 +87,12 @@ static bool take_incoming(struct holdback *holdback)
 {
     const struct batch *batch = holdback->incoming;
     if (!batch || holdback->next_incoming == batch->count) {
-        holdback->incoming = NULL;
+        holdback->incoming = nullptr;
         return false;
     }
     uint32_t row = holdback->next_incoming++;
     struct slice label = batch_label(batch, row);
-    label.data = label.size ? memory_copy(label.data, label.size) : NULL;
+    label.data = label.size ? memory_copy(label.data, label.size) : nullptr;
     push(holdback,
          (struct held_row){batch->times[row], holdback->arrivals++,
                            batch->servers[row] & ~BATCH_LABELLED, batch->clients[row], label});

@@ -229,7 +229,7 @@ const char *search_line(struct json *json, const char *line, size_t size, const 
 
 } // namespace
 
-struct json *json_create(void)
+struct json *json_create()
 {
     return new (std::nothrow) json;
 }

@@ -13,11 +13,11 @@ struct json;
  * call on the same json, and 32 bytes on either side of it may be loaded. */
 typedef void json_visitor(void *context, unsigned path, const char *text, size_t size);
 
-/* NULL if memory has run out. */
+/* Null if memory has run out. */
 struct json *json_create(void);
 void json_destroy(struct json *json);
 
-/* Finds the plan's paths. The line needs 64 readable bytes after it. Returns NULL, or what is wrong
+/* Finds the plan's paths. The line needs 64 readable bytes after it. Returns null, or what is wrong
  * with the line. */
 const char *json_find(struct json *json, const char *line, size_t size,
                       const struct json_plan *plan, json_visitor *visit, void *context);
@@ -26,14 +26,14 @@ const char *json_find(struct json *json, const char *line, size_t size,
 const char *json_each(struct json *json, const char *line, size_t size,
                       const struct json_plan *plan, json_visitor *visit, void *context);
 
-/* The values of one line, by path; NULL where there is none. */
+/* The values of one line, by path; null where there is none. */
 struct json_values {
     const char *texts[JSON_MOST_PATHS];
     uint32_t sizes[JSON_MOST_PATHS];
     bool usual; /* if not, the line is for json_find to deal with */
 };
 
-enum { JSON_MOST_BYTES_AT_ONCE = 1 << 20 };
+constexpr int JSON_MOST_BYTES_AT_ONCE = 1 << 20;
 
 /* Finds a plan that has no [] in `count` lines at once, which is twice as quick. Line i runs from
  * ends[i - 1] + 1 to ends[i]. */

@@ -10,13 +10,13 @@ static const char *past_step(const char *path, const struct json_step *step)
 {
     if (step->key) {
         if (strncmp(path, step->key, step->size) != 0 || !strchr(".[", path[step->size]))
-            return NULL;
+            return nullptr;
         return path + step->size + (path[step->size] == '.');
     }
     char *end;
     if (*path != '[' || (strtoull(path + 1, &end, 10) != step->size && path[1] != ']') ||
         *end != ']')
-        return NULL;
+        return nullptr;
     return end + 1 + (end[1] == '.');
 }
 
@@ -34,7 +34,7 @@ static uint32_t place_for(struct json_plan *plan, struct json_place place)
 
 static void add_step(struct json_plan *plan, size_t from, struct json_step step)
 {
-    struct json_place next = {0};
+    struct json_place next = {};
     for (unsigned path = 0; path < JSON_MOST_PATHS; path++)
         if (plan->places[from].rest[path])
             next.rest[path] = past_step(plan->places[from].rest[path], &step);
@@ -51,7 +51,7 @@ static struct json_step step_by_key(const char *key, size_t size)
     struct json_step step = {key, size, .start = 1};
     if (strcspn(key, "\"\\") < size)
         return step; /* which nothing matches as it stands */
-    char bytes[sizeof step.start + 1] = {0};
+    char bytes[sizeof step.start + 1] = {};
     size_t shown = size < sizeof step.start ? size : sizeof step.start;
     *(char *)mempcpy(bytes, key, shown) = '"';
     memcpy(&step.start, bytes, sizeof step.start);
@@ -76,7 +76,7 @@ static void add_steps(struct json_plan *plan, size_t from)
         const char *rest = here.rest[path];
         any_index |= rest && rest[0] == '[' && rest[1] == ']';
         if (rest && rest[0] == '[' && is_digit(rest[1]))
-            add_step(plan, from, (struct json_step){.size = strtoull(rest + 1, NULL, 10)});
+            add_step(plan, from, (struct json_step){.size = strtoull(rest + 1, nullptr, 10)});
     }
     if (any_index)
         add_step(plan, from, (struct json_step){.size = JSON_ANY_INDEX});
@@ -97,13 +97,13 @@ void json_plan_set(struct json_plan *plan, const char *const *paths, unsigned co
     if (has_paths(plan, paths, count))
         return;
     json_plan_free(plan);
-    struct json_place whole = {0};
+    struct json_place whole = {};
     for (unsigned path = 0; path < count; path++) {
         if (!paths[path])
             continue;
         whole.rest[path] = plan->paths[path] = memory_copy(paths[path], strlen(paths[path]) + 1);
         plan->wanted |= 1U << path;
-        plan->repeating |= (unsigned)(strstr(paths[path], "[]") != NULL) << path;
+        plan->repeating |= (unsigned)(strstr(paths[path], "[]") != nullptr) << path;
     }
     for (size_t place = place_for(plan, whole); place < plan->place_count; place++)
         add_steps(plan, place);
@@ -115,5 +115,5 @@ void json_plan_free(struct json_plan *plan)
         memory_free(plan->paths[path]);
     memory_free(plan->places);
     memory_free(plan->steps);
-    *plan = (struct json_plan){0};
+    *plan = (struct json_plan){};
 }

@@ -5,15 +5,14 @@
  * element and [N] one. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-enum { JSON_MOST_PATHS = 5 };
+constexpr int JSON_MOST_PATHS = 5;
 
 #define JSON_ANY_INDEX SIZE_MAX
 
-/* Into an object's member or, if `key` is NULL, an array's element. */
+/* Into an object's member or, if `key` is null, an array's element. */
 struct json_step {
     const char *key;
     size_t size;          /* of the key, or the element's index */
@@ -22,7 +21,7 @@ struct json_step {
 };
 
 struct json_place {
-    const char *rest[JSON_MOST_PATHS];      /* of each path; NULL if it does not lead this way */
+    const char *rest[JSON_MOST_PATHS];      /* of each path; null if it does not lead this way */
     unsigned ending;                        /* a bit for each path that ends here */
     uint32_t first_key, first_element, end; /* its steps; one with any index comes last */
 };
@@ -36,7 +35,7 @@ struct json_plan {
     size_t place_count, place_capacity, step_count, step_capacity;
 };
 
-/* Any of the paths may be NULL. It is quick if the plan has these paths already. */
+/* Any of the paths may be null. It is quick if the plan has these paths already. */
 void json_plan_set(struct json_plan *plan, const char *const *paths, unsigned count);
 
 void json_plan_free(struct json_plan *plan);

@@ -5,7 +5,7 @@
 
 void key_feed_start(struct key_feed *feed, const struct reading *reading, char **paths)
 {
-    static char *standard_input[] = {"-", NULL};
+    static char *standard_input[] = {"-", nullptr};
     *feed = (struct key_feed){*reading, hash_mix_seed(reading->seed),
                               *paths ? paths : standard_input, .stored = true};
     feed->reading.purpose = READ_KEYS;
@@ -15,7 +15,7 @@ void key_feed_start(struct key_feed *feed, const struct reading *reading, char *
 void key_feed_start_like(struct key_feed *feed, const struct key_feed *model,
                          const struct input *input)
 {
-    static char *no_paths[] = {NULL};
+    static char *no_paths[] = {nullptr};
     key_feed_start(feed, &model->reading, no_paths);
     feed->paths = no_paths;
     feed->bad_lines.deferred = feed->reading_file = true;

@@ -4,7 +4,7 @@
 
 #include "text/reader.h"
 
-enum { KEY_BATCH = 1024 };
+constexpr int KEY_BATCH = 1024;
 
 /* clang-format off */
 #define KEY_OPTION(reading)                                                                        \
@@ -32,7 +32,7 @@ struct key_feed {
     size_t hash_capacity;
 };
 
-/* `paths` ends with a NULL; with none it reads standard input. The feed must not move. */
+/* `paths` ends with a null; with none it reads standard input. The feed must not move. */
 void key_feed_start(struct key_feed *feed, const struct reading *reading, char **paths);
 
 /* Starts on `input`, which is in the middle of the file that `model` has started on. */

@@ -5,7 +5,7 @@
 #include "base/client.h"
 #include "text/vectors.h"
 
-enum { USUAL_LABEL_SIZE = 1 + 64 };
+constexpr int USUAL_LABEL_SIZE = 1 + 64;
 
 /* The `count` hexadecimal digits before `end`, up to 4. Sets bits of *faults if any is not one. */
 ALWAYS_INLINE uint32_t hexadecimal_before(const char *end, unsigned count, uint32_t *faults)
@@ -26,7 +26,8 @@ ALWAYS_INLINE uint32_t hexadecimal_before(const char *end, unsigned count, uint3
 
 ALWAYS_INLINE bool label_ipv6(struct slice text, char *label)
 {
-    enum { GROUPS = 8, LONGEST = 39 };
+    constexpr int GROUPS = 8;
+    constexpr int LONGEST = 39;
     if (text.size - 2 > LONGEST - 2)
         return false;
     uint64_t colons = matches_64(text.data, ':') & first_bits(text.size);
@@ -62,7 +63,7 @@ ALWAYS_INLINE bool label_text(struct slice text, char *label)
     const piece places = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     if (text.size - 2 > USUAL_LABEL_SIZE - 3)
         return false;
-    piece odd = {0};
+    piece odd = {};
     label[0] = CLIENT_TEXT;
     for (size_t at = 0; at < text.size; at += sizeof odd) {
         piece bytes;

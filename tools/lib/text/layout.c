@@ -7,10 +7,11 @@
 
 #include <ctype.h>
 
-enum { MOST_COLUMNS = 1 << 16 };
+constexpr int MOST_COLUMNS = 1 << 16;
 
 /* How far a quoted field may run over lines. A stray quote must not swallow the file. */
-enum { MOST_QUOTED_LINES = 100, MOST_QUOTED_BYTES = 1 << 20 };
+constexpr int MOST_QUOTED_LINES = 100;
+constexpr int MOST_QUOTED_BYTES = 1 << 20;
 
 /* "Client IP", "client-ip" and "CLIENT_IP" are one name. */
 static bool is_same_name(struct slice a, struct slice b)
@@ -81,10 +82,10 @@ static const char *meaning_of(const struct format *format, const struct names *n
                               const char *asked)
 {
     if (format->traits & FORMAT_GENERIC || names_find(names, slice_of(asked)) != NAMES_ABSENT)
-        return NULL;
+        return nullptr;
     return !strcmp(asked, "server")   ? format->fields[ROLE_SERVER]
            : !strcmp(asked, "client") ? format->fields[ROLE_CLIENT]
-                                      : NULL;
+                                      : nullptr;
 }
 
 enum role layout_resolve(struct layout *layout, const struct names *names,
@@ -126,7 +127,7 @@ struct slice layout_bare_client(const struct layout *layout, struct slice text)
 
 void layout_read_header(struct slice line, char separator, struct names *names)
 {
-    struct buffer copies = {0};
+    struct buffer copies = {};
     bool open = false;
     while (line.data && names->count < MOST_COLUMNS) {
         struct slice field = fields_take(&line, separator, &open);
@@ -178,7 +179,7 @@ static const struct json_plan *plan_of(const struct layout *layout, struct split
 {
     const char *paths[FIELD_COUNT];
     for (unsigned field = 0; field < FIELD_COUNT; field++)
-        paths[field] = layout_has(layout, field) ? layout->paths[field] : NULL;
+        paths[field] = layout_has(layout, field) ? layout->paths[field] : nullptr;
     json_plan_set(&splitter->plan, paths, FIELD_COUNT);
     return &splitter->plan;
 }
@@ -186,7 +187,7 @@ static const struct json_plan *plan_of(const struct layout *layout, struct split
 void layout_split_ahead(const struct layout *layout, struct splitter *splitter,
                         const struct line_run *lines)
 {
-    enum { FEWEST_LINES = 4 };
+    constexpr int FEWEST_LINES = 4;
     splitter->found_count = 0;
     if (layout->separator || lines->count < lines->next + FEWEST_LINES ||
         lines->ends[lines->count - 1] >= JSON_MOST_BYTES_AT_ONCE ||
@@ -204,16 +205,16 @@ void layout_split_ahead(const struct layout *layout, struct splitter *splitter,
     }
 }
 
-/* `found` has the line's values, unless it is NULL. */
+/* `found` has the line's values, unless it is null. */
 static bool split_json(const struct layout *layout, struct splitter *splitter, struct slice line,
                        const struct json_values *found)
 {
     struct record *record = &splitter->record;
     for (unsigned field = 0; field < FIELD_COUNT; field++)
         record->fields[field] =
-            found ? (struct slice){found->texts[field], found->sizes[field]} : (struct slice){0};
+            found ? (struct slice){found->texts[field], found->sizes[field]} : (struct slice){};
     record->several = false;
-    const char *fault = found ? NULL
+    const char *fault = found ? nullptr
                               : json_find(json_of(splitter), line.data, line.size,
                                           plan_of(layout, splitter), store_value, record);
     if (fault)
@@ -257,12 +258,12 @@ static enum split split_columns(const struct layout *layout, struct splitter *sp
     size_t count = splitter->kernel->split(line, layout->separator, wanted, ends);
     bool quoting = !layout->format->directive; /* Zeek logs have none, and W3C logs seldom */
     if (!count || count > most || (!quoting && count < most))
-        count = split_with_care(layout, line, wanted, ends, quoting ? &open : NULL);
+        count = split_with_care(layout, line, wanted, ends, quoting ? &open : nullptr);
     if (!quoting && count > most)
         count = split_with_care(layout, line, wanted, ends, &open);
     /* Most TSV has no quoting, so there a quote that upsets the columns is only a character. */
     if (layout->separator == '\t' && (open || count < layout->column_count)) {
-        count = split_with_care(layout, line, wanted, ends, NULL);
+        count = split_with_care(layout, line, wanted, ends, nullptr);
         open = false;
     }
     if (open) {
@@ -278,7 +279,7 @@ static enum split split_columns(const struct layout *layout, struct splitter *sp
         splitter->record.fields[field] =
             (size_t)column < count ? slice_between(line.data + (uint32_t)(ends[column - 1] + 1),
                                                    line.data + ends[column])
-                                   : (struct slice){0};
+                                   : (struct slice){};
     }
     struct slice time = splitter->record.fields[FIELD_KIND];
     if (layout_has(layout, FIELD_KIND) && !(time.data && shifts_is_time(slice_trim(time)))) {
@@ -304,14 +305,15 @@ static enum split split_line(const struct layout *layout, struct splitter *split
 
 enum split layout_split(const struct layout *layout, struct splitter *splitter, struct slice line)
 {
-    return split_line(layout, splitter, line, NULL);
+    return split_line(layout, splitter, line, nullptr);
 }
 
 enum split layout_split_lines(const struct layout *layout, struct splitter *splitter,
                               const struct line_run *lines, size_t *line, struct slice *text)
 {
     bool found = *line < splitter->found_count && splitter->found[*line].usual;
-    enum split split = split_line(layout, splitter, *text, found ? &splitter->found[*line] : NULL);
+    enum split split =
+        split_line(layout, splitter, *text, found ? &splitter->found[*line] : nullptr);
     for (size_t last = *line + 1; split == SPLIT_OPEN_QUOTE && last < lines->count; last++) {
         struct slice more = line_run_get(lines, last);
         if (last - *line > MOST_QUOTED_LINES || slice_end(more) - text->data > MOST_QUOTED_BYTES)
@@ -362,5 +364,5 @@ void splitter_free(struct splitter *splitter)
     memory_free(splitter->ends);
     memory_free(splitter->record.more);
     buffer_free(&splitter->copies);
-    *splitter = (struct splitter){0};
+    *splitter = (struct splitter){};
 }

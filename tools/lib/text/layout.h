@@ -9,9 +9,10 @@
 /* A field for each role, one for a time of day that stands apart from its date, and one that
  * shows what kind of line it is: the format's kind, or the time in brackets of a prefixed log. */
 enum { FIELD_TIME_OF_DAY = ROLE_COUNT, FIELD_KIND, FIELD_COUNT };
-_Static_assert((int)FIELD_COUNT <= (int)JSON_MOST_PATHS, "each field may have a path");
+static_assert((int)FIELD_COUNT <= (int)JSON_MOST_PATHS, "each field may have a path");
 
-enum { NO_COLUMN = -1, LAYOUT_PATH_SIZE = 256 };
+constexpr int NO_COLUMN = -1;
+constexpr int LAYOUT_PATH_SIZE = 256;
 
 /* As the name of a field: use none, whatever the file has. */
 #define FIELD_NONE "-"
@@ -28,7 +29,7 @@ struct layout {
 };
 
 /* Finds each role's field among `names`, the file's column names or JSON paths. `asked` has the
- * user's choice for each role, or NULL for the format's own. Returns the first role that was asked
+ * user's choice for each role, or null for the format's own. Returns the first role that was asked
  * for and is not there, or ROLE_COUNT. */
 enum role layout_resolve(struct layout *layout, const struct names *names,
                          const char *const asked[ROLE_COUNT]);
@@ -58,7 +59,7 @@ struct slice layout_bare_client(const struct layout *layout, struct slice text);
 
 /* One line's fields. */
 struct record {
-    struct slice fields[FIELD_COUNT]; /* as they stand in the line; data is NULL if missing */
+    struct slice fields[FIELD_COUNT]; /* as they stand in the line; data is null if missing */
     struct slice *more;               /* a JSON path's values after its first */
     size_t more_count, more_capacity;
     unsigned more_role;

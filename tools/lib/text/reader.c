@@ -277,7 +277,7 @@ bool reader_reconsider(struct reader *reader)
         layout->separator || reader->splitter.record.fields[ROLE_CLIENT].data)
         return false;
     struct layout fresh = *layout;
-    struct names paths = {0};
+    struct names paths = {};
     layout_read_paths(&reader->splitter, reader->line, &paths);
     layout_resolve(&fresh, &paths, reader->reading.fields);
     names_free(&paths);

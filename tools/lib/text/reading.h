@@ -13,7 +13,7 @@ enum reading_purpose {
 struct reading {
     enum reading_purpose purpose;
     int format;                     /* a position in FORMAT_NAMES */
-    const char *fields[ROLE_COUNT]; /* NULL for the usual one */
+    const char *fields[ROLE_COUNT]; /* Null for the usual one */
     const char *time_format;
     uint64_t seed; /* for hashing keys */
     bool text_clients;
@@ -30,7 +30,7 @@ struct reading {
 #define READING_OPTIONS_AS(reading, name)                                                          \
     {name, FORMAT_NAMES, "the input's format (auto: tell from its first lines)",                   \
      OPTION_CHOICE, &(reading).format},                                                            \
-    {"strict", NULL, "stop at the first bad line, instead of counting and skipping it",            \
+    {"strict", nullptr, "stop at the first bad line, instead of counting and skipping it",            \
      OPTION_FLAG, &(reading).strict}
 
 /* For a program whose output has formats too: --format takes the names of either. */

@@ -11,15 +11,15 @@
 #include <stdlib.h>
 
 /* In silence, time is passed on at multiples of this. */
-static const int64_t tick = 100 * MILLISECOND;
+constexpr int64_t tick = 100 * MILLISECOND;
 
 /* A trickle is read at most this often. Waking two stages for every row would cost more than all
  * the work on it. */
-static const int64_t gathering = 5 * MILLISECOND;
-enum { TRICKLE_ROWS = 256 };
+constexpr int64_t gathering = 5 * MILLISECOND;
+constexpr int TRICKLE_ROWS = 256;
 
 /* In silence the time of a live stream goes on, this much behind, for loggers that buffer. */
-static const int64_t silence_allowance = SECOND;
+constexpr int64_t silence_allowance = SECOND;
 
 struct requests {
     struct source source;
@@ -230,7 +230,7 @@ static struct source *open_requests(const struct request_settings *settings,
     requests->ordered.server_names = &requests->feed.servers;
     if (!row_feed_start(&requests->feed, &settings->reading, first, paths)) {
         close_requests(source);
-        return NULL;
+        return nullptr;
     }
     source->stored = requests->feed.stored;
     source->text_clients = requests->feed.reader.reading.text_clients;
@@ -246,24 +246,24 @@ static struct source *open_requests(const struct request_settings *settings,
 
 struct source *requests_open(const struct request_settings *settings, char **paths)
 {
-    static char *standard_input[] = {"-", NULL};
-    return open_requests(settings, NULL, *paths ? paths : standard_input, clock_steady());
+    static char *standard_input[] = {"-", nullptr};
+    return open_requests(settings, nullptr, *paths ? paths : standard_input, clock_steady());
 }
 
 struct source *requests_open_records(const char *path, bool (*is_binary)(struct slice start),
                                      struct source *(*open_binary)(struct input *input))
 {
-    static char *no_paths[] = {NULL};
+    static char *no_paths[] = {nullptr};
     int64_t started = clock_steady();
     struct input input;
     if (!input_open(&input, path))
-        return NULL;
+        return nullptr;
     enum step step = input_require(&input, 1);
     if (step == STEP_END)
         error_record("%s: there are no records", input.name);
     if (step != STEP_READY) {
         input_close(&input);
-        return NULL;
+        return nullptr;
     }
     if (is_binary(input_unread(&input)))
         return open_binary(&input);

@@ -11,7 +11,7 @@
 #include "base/batch.h"
 #include "text/reading.h"
 
-#define LATENESS_UNSET (-1)
+constexpr int64_t LATENESS_UNSET = -1;
 
 struct request_settings {
     struct reading reading;
@@ -20,10 +20,7 @@ struct request_settings {
     int64_t lateness;   /* once set, files too are held back rather than sorted */
 };
 
-#define REQUEST_DEFAULTS                                                                           \
-    {                                                                                              \
-        .lateness = LATENESS_UNSET                                                                 \
-    }
+#define REQUEST_DEFAULTS {.lateness = LATENESS_UNSET}
 
 /* clang-format off */
 #define REQUEST_TIME_OPTIONS(settings)                                                             \
@@ -42,8 +39,8 @@ static inline uint64_t key_hash_of_label(struct slice label)
     return hash;
 }
 
-/* Reads `paths`, up to a NULL, or standard input if there are none. Returns once the first rows
- * have shown what kind of input it is. NULL on failure. */
+/* Reads `paths`, up to a null, or standard input if there are none. Returns once the first rows
+ * have shown what kind of input it is. Null on failure. */
 struct source *requests_open(const struct request_settings *settings, char **paths);
 
 /* Opens records of either form: those that `is_binary` go to `open_binary`, and text is read here.

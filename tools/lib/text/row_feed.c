@@ -38,7 +38,7 @@ static void close_file(struct row_feed *feed)
 static enum step next_file(struct row_feed *feed, const struct input *first)
 {
     enum step step = STEP_END;
-    for (; step == STEP_END && (first || *feed->paths); first = NULL) {
+    for (; step == STEP_END && (first || *feed->paths); first = nullptr) {
         struct input input;
         close_file(feed);
         if (!first && !input_open(&input, *feed->paths++))
@@ -71,7 +71,7 @@ bool row_feed_start(struct row_feed *feed, const struct reading *reading, const 
 void row_feed_start_like(struct row_feed *feed, const struct row_feed *model,
                          const struct input *input)
 {
-    static char *no_paths[] = {NULL};
+    static char *no_paths[] = {nullptr};
     feed->paths = no_paths;
     feed->all_paths = model->all_paths;
     feed->timed = model->timed;
@@ -221,7 +221,7 @@ static bool describe_rows(struct row_feed *feed, struct row_shape *shape)
 /* Fills the batch from the lines in memory. */
 static enum reader_step gather(struct row_feed *feed)
 {
-    enum { RETRY = 16 };
+    constexpr int RETRY = 16;
     struct reader *reader = &feed->reader;
     struct batch *batch = &feed->batch;
     unsigned misses = 0;
@@ -264,7 +264,7 @@ static enum step read_on(struct row_feed *feed, int64_t deadline)
     if (step != STEP_END)
         return step;
     bool text_clients = feed->reader.reading.text_clients;
-    step = next_file(feed, NULL);
+    step = next_file(feed, nullptr);
     const struct reader *reader = &feed->reader;
     if (step == STEP_READY && (layout_has(&reader->detected.layout, ROLE_TIME) != feed->timed ||
                                reader->reading.text_clients != text_clients)) {
@@ -303,7 +303,7 @@ enum step row_feed_next(struct row_feed *feed, int64_t deadline)
 struct names row_feed_rename(struct row_feed *feed)
 {
     struct names old = feed->servers;
-    feed->servers = (struct names){0};
+    feed->servers = (struct names){};
     feed->batch.naming++;
     forget_cache(feed);
     return old;

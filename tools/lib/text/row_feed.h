@@ -5,7 +5,7 @@
 
 struct row_feed {
     struct reading reading;
-    char **paths; /* those still to read, up to a NULL */
+    char **paths; /* those still to read, up to a null */
     char **all_paths;
     struct reader reader;
     uint64_t hash_seed; /* for keys */

@@ -31,13 +31,13 @@ ALWAYS_INLINE struct slice line_with_return(struct slice line)
 }
 
 /* As a separator: any run of spaces and tabs, outside quotes and brackets. */
-enum { SEPARATOR_BLANKS = ' ' };
+constexpr int SEPARATOR_BLANKS = ' ';
 
 /* A split may write this many ends past those wanted. */
-enum { SPLIT_SLACK = 65 };
+constexpr int SPLIT_SLACK = 65;
 
 /* The most columns that usual_rows looks at. */
-enum { ROW_SHAPE_COLUMNS = 64 };
+constexpr int ROW_SHAPE_COLUMNS = 64;
 
 /* Where usual_rows finds its fields. Columns count from 0, and are -1 for none. */
 struct row_shape {

@@ -136,7 +136,7 @@ ALWAYS_INLINE bool parse_like_last_date(const struct date_pattern *pattern, stru
 
 /* Lines are taken a group at a time and one field after another. Doing a whole line at once makes
  * one long chain of dependent steps, which the processor cannot overlap with the next. */
-enum { GROUP = 32 };
+constexpr int GROUP = 32;
 
 /* Each step returns how many of the `count` lines it could do, and leaves their rest in `lines`. */
 ALWAYS_INLINE size_t take_times(struct slice *lines, size_t count, char separator, int64_t *times)

@@ -6,7 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { LEAST_FILE_SIZE = 4 << 20, SEARCH_SIZE = 1 << 16 };
+constexpr int LEAST_FILE_SIZE = 4 << 20;
+constexpr int SEARCH_SIZE = 1 << 16;
 
 /* The offset of a line's start near the middle, or 0. */
 static uint64_t middle_of(const struct input *input)
@@ -18,7 +19,7 @@ static uint64_t middle_of(const struct input *input)
         return 0;
     char bytes[SEARCH_SIZE];
     ssize_t size = pread(input->descriptor, bytes, sizeof bytes, (off_t)(input->file_size / 2));
-    const char *newline = size > 0 ? memchr(bytes, '\n', (size_t)size) : NULL;
+    const char *newline = size > 0 ? memchr(bytes, '\n', (size_t)size) : nullptr;
     return newline ? input->file_size / 2 + (uint64_t)(newline - bytes) + 1 : 0;
 }
 
@@ -49,7 +50,7 @@ static void *run_helper(void *context)
     do
         half->outcome = half->work(half->context);
     while (half->outcome == STEP_READY && !half->unwanted);
-    return NULL;
+    return nullptr;
 }
 
 bool second_half_start(struct second_half *half)
@@ -57,7 +58,7 @@ bool second_half_start(struct second_half *half)
     uint64_t middle = half->helper->text.input.bytes_read;
     half->assumed = half->first->detected.layout;
     output_flush();
-    if (pthread_create(&half->thread, NULL, run_helper, half) != 0)
+    if (pthread_create(&half->thread, nullptr, run_helper, half) != 0)
         return false;
     half->first->text.input.pause_at = middle;
     return true;
@@ -77,7 +78,7 @@ bool second_half_join(struct second_half *half, bool wanted)
     const struct reader *helper = half->helper;
     const struct input *input = &helper->text.input;
     half->unwanted = !wanted || !guess_held(half);
-    pthread_join(half->thread, NULL);
+    pthread_join(half->thread, nullptr);
     first->text.input.pause_at = 0;
     if (half->unwanted || half->outcome != STEP_IDLE ||
         !input_seek(&first->text.input, input->bytes_read - input_unread(input).size))

@@ -8,7 +8,9 @@
 
 #include <stdint.h>
 
-enum { SERVER_CACHE_BITS = 15, SERVER_CACHE_NAME = 24, SERVER_CACHE_PROBES = 4 };
+constexpr int SERVER_CACHE_BITS = 15;
+constexpr int SERVER_CACHE_NAME = 24;
+constexpr int SERVER_CACHE_PROBES = 4;
 
 struct cached_server {
     uint64_t words[SERVER_CACHE_NAME / 8];
@@ -68,9 +70,9 @@ ALWAYS_INLINE bool server_cache_find(const struct server_cache *cache, struct sl
 
 static inline void server_cache_put(struct server_cache *cache, struct slice name, uint32_t number)
 {
-    enum { LONGEST = 256 };
+    constexpr int LONGEST = 256;
     if (name.size - 1 >= SERVER_CACHE_NAME) {
-        if (name.size - 1 < LONGEST && cache->long_names.count < COUNT_OF(cache->long_numbers))
+        if (name.size - 1 < LONGEST && cache->long_names.count < countof(cache->long_numbers))
             cache->long_numbers[names_add(&cache->long_names, name)] = number;
         return;
     }

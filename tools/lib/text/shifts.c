@@ -4,7 +4,7 @@
 #include "text/fields.h"
 #include "text/scan.h"
 
-enum { MOST_WORDS = 64 };
+constexpr int MOST_WORDS = 64;
 
 static int column_named(const struct format *format, const char *name)
 {

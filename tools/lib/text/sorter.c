@@ -6,8 +6,10 @@
 
 #include <stdlib.h>
 
-enum { PILE_ROWS = 1 << 16, PILE_LABEL_BYTES = 16 << 20 };
-enum { RADIX_BITS = 12, RADIX = 1 << RADIX_BITS };
+constexpr int PILE_ROWS = 1 << 16;
+constexpr int PILE_LABEL_BYTES = 16 << 20;
+constexpr int RADIX_BITS = 12;
+constexpr int RADIX = 1 << RADIX_BITS;
 
 struct row {
     int64_t time;
@@ -52,8 +54,8 @@ static void unload(struct run *run)
 struct sorter *sorter_create(void)
 {
     struct sorter *sorter = memory_zeroed(1, sizeof *sorter);
-    sorter->pile = memory_resize(NULL, PILE_ROWS + BATCH_ROWS, sizeof(struct row));
-    sorter->spare = memory_resize(NULL, PILE_ROWS + BATCH_ROWS, sizeof(struct row));
+    sorter->pile = memory_resize(nullptr, PILE_ROWS + BATCH_ROWS, sizeof(struct row));
+    sorter->spare = memory_resize(nullptr, PILE_ROWS + BATCH_ROWS, sizeof(struct row));
     sorter->pile_in_order = true;
     return sorter;
 }
@@ -95,7 +97,7 @@ static void sort_pile(struct sorter *sorter)
          shift += RADIX_BITS) {
         struct row *from = sorter->pile;
         struct row *to = sorter->spare;
-        uint32_t places[RADIX] = {0};
+        uint32_t places[RADIX] = {};
         for (size_t i = 0; i < count; i++)
             places[(uint64_t)(from[i].time - least) >> shift & (RADIX - 1)]++;
         for (uint32_t digit = 0, start = 0; digit < RADIX; digit++) {
@@ -212,11 +214,11 @@ static bool comes_before(const struct run *a, const struct run *b)
     return a->time < b->time || (a->time == b->time && a->number < b->number);
 }
 
-/* The child of a place in the heap that comes first, or NULL. */
+/* The child of a place in the heap that comes first, or null. */
 static struct run *first_child(const struct sorter *sorter, size_t at)
 {
     if (2 * at + 1 >= sorter->run_count)
-        return NULL;
+        return nullptr;
     struct run *child = &sorter->runs[2 * at + 1];
     return child + (2 * at + 2 < sorter->run_count && comes_before(child + 1, child));
 }

@@ -7,7 +7,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { MOST_IN_MEMORY = 24 << 20, SMALL_PAGES = 1 << 20 };
+constexpr int MOST_IN_MEMORY = 24 << 20;
+constexpr int SMALL_PAGES = 1 << 20;
 
 static const char *directory(void)
 {
@@ -25,12 +26,12 @@ static bool failed(void)
 static void free_memory(struct spool *spool)
 {
     memory_free_pages(spool->memory, MOST_IN_MEMORY);
-    spool->memory = NULL;
+    spool->memory = nullptr;
 }
 
 static bool move_to_file(struct spool *spool)
 {
-    struct buffer path = {0};
+    struct buffer path = {};
     buffer_printf(&path, "%s/cms-sort-XXXXXX", directory());
     spool->descriptor = mkostemp(path.data, O_CLOEXEC);
     bool moved = (spool->descriptor > 0 && unlink(path.data) == 0 &&

@@ -35,12 +35,12 @@ static const struct signature {
 
 static const struct signature *signature_of(struct slice bytes)
 {
-    for (size_t i = 0; i < COUNT_OF(signatures); i++) {
+    for (size_t i = 0; i < countof(signatures); i++) {
         struct slice start = signatures[i].start;
         if (bytes.size >= start.size && memcmp(bytes.data, start.data, start.size) == 0)
             return &signatures[i];
     }
-    return NULL;
+    return nullptr;
 }
 
 struct slice text_input_plain_name(struct slice path)
@@ -71,7 +71,7 @@ static bool start_decompressor(struct text_input *text, const struct signature *
     posix_spawnattr_setsigdefault(&attributes, &quiet_ending);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
     int failure = posix_spawnp(&text->decompressor, signature->command, &actions, &attributes,
-                               (char *[]){(char *)signature->command, "-dc", NULL}, environ);
+                               (char *[]){(char *)signature->command, "-dc", nullptr}, environ);
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
     close(ends[1]);
@@ -106,7 +106,7 @@ bool text_input_start(struct text_input *text, const struct input *input)
                        ? pread(input->descriptor, start, sizeof start, 0)
                        : 0;
     const struct signature *signature =
-        size > 0 ? signature_of((struct slice){start, (size_t)size}) : NULL;
+        size > 0 ? signature_of((struct slice){start, (size_t)size}) : nullptr;
     return !signature || !signature->suffix || start_decompressor(text, signature);
 }
 
@@ -116,7 +116,7 @@ static const char *unmarked_utf16(struct slice bytes)
     const char *at = bytes.data;
     if (bytes.size >= 4 && at[0] && !at[1] && at[2] && !at[3])
         return "UTF-16LE";
-    return bytes.size >= 4 && !at[0] && at[1] && !at[2] && at[3] ? "UTF-16BE" : NULL;
+    return bytes.size >= 4 && !at[0] && at[1] && !at[2] && at[3] ? "UTF-16BE" : nullptr;
 }
 
 static bool check_start(struct text_input *text)
@@ -234,5 +234,5 @@ void text_input_close(struct text_input *text)
     input_close(&text->input);
     finish_decompressor(text);
     memory_free(text->ends);
-    text->ends = NULL;
+    text->ends = nullptr;
 }

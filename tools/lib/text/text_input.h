@@ -6,7 +6,7 @@
 
 #include <sys/types.h>
 
-enum { TEXT_LINE_LIMIT = 16 << 20 };
+constexpr int TEXT_LINE_LIMIT = 16 << 20;
 
 struct text_input {
     struct input input;

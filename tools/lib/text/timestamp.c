@@ -60,7 +60,7 @@ static bool take_minute(struct timestamp_reader *reader, struct slice *text)
         return true;
     }
     const char *start = text->data;
-    struct tm date = {0};
+    struct tm date = {};
     if (!take_date(text, &date) || !take_number(text, 1, 2, &date.tm_hour) ||
         !take_byte(text, ':') || !take_number(text, 2, 2, &date.tm_min))
         return false;
@@ -184,7 +184,8 @@ static bool parse_by_format(const char *format, struct slice text, int64_t *time
     const char *rest = strptime(string, head, &date);
     if (rest && split) {
         struct slice digits = slice_of(rest);
-        rest = take_fraction(&digits, &fraction) ? strptime(digits.data, split + 2, &date) : NULL;
+        rest =
+            take_fraction(&digits, &fraction) ? strptime(digits.data, split + 2, &date) : nullptr;
     }
     /* strptime takes any name for a zone, and ignores it. */
     if (strstr(format, "%Z") && !strstr(string, "UTC") && !strstr(string, "GMT"))

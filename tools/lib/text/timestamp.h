@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 /* A number this large is too far off to be seconds: it is milliseconds, and so on by thousands. */
-#define TIMESTAMP_SECONDS_LIMIT INT64_C(100000000000)
+constexpr int64_t TIMESTAMP_SECONDS_LIMIT = 100000000000;
 
 /* Zeroed, it reads the usual spellings. */
 struct timestamp_reader {

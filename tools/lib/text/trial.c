@@ -29,7 +29,7 @@ void trial_explain(struct trial *trial, int rank)
 static bool is_date(struct slice text)
 {
     int64_t time;
-    return timestamp_parse(&(struct timestamp_reader){0}, text, &time) &&
+    return timestamp_parse(&(struct timestamp_reader){}, text, &time) &&
            timestamp_is_calendar(text, 0);
 }
 

@@ -105,7 +105,7 @@ static struct slice in_lower_case(struct values *values, struct slice name)
 /* HAProxy has <NOSRV>, and names such as <CACHE> for what it answers itself. */
 static bool is_no_server(struct slice name)
 {
-    const char *slash = name.size ? memrchr(name.data, '/', name.size) : NULL;
+    const char *slash = name.size ? memrchr(name.data, '/', name.size) : nullptr;
     struct slice tail = slash ? slice_between(slash + 1, slice_end(name)) : name;
     return slice_is(name, "-") || slice_is(name, "(empty)") ||
            (slice_starts_with(tail, "<") && slice_end(tail)[-1] == '>');

@@ -78,7 +78,7 @@ ALWAYS_INLINE size_t write_positions(uint64_t mask, uint32_t base, uint32_t *pos
 /* Where the dots and the end of an address fall decides which of 81 shuffles lines its digits up as
  * four groups of (nothing, hundreds, tens, ones). Pattern 0 means that none does. */
 static unsigned char pattern_of_marks[1 << 16];
-static _Alignas(16) signed char shuffles[82][16];
+alignas(16) static signed char shuffles[82][16];
 
 __attribute__((target("arch=x86-64"), constructor)) static void make_shuffles(void)
 {
@@ -125,7 +125,7 @@ ALWAYS_INLINE bool sum_digits(__m256i digits, uint32_t addresses[2])
 }
 #endif
 
-enum { DOTTED_AT_ONCE = 2 };
+constexpr int DOTTED_AT_ONCE = 2;
 
 ALWAYS_INLINE bool parse_several_dotted(const struct slice *texts, uint32_t *addresses)
 {

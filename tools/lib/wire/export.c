@@ -23,7 +23,7 @@ void export_write_header(struct buffer *out, const struct export_header *header)
     const uint64_t numbers[] = {
         shape->width,  shape->depth,         shape->seed, (uint64_t)header->slide,
         header->clock, header->text_clients, header->live};
-    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+    for (size_t i = 0; i < countof(numbers); i++)
         frame_add_number(out, numbers[i]);
     frame_add_text(out, slice_of(header->name));
     frame_close(out, frame);

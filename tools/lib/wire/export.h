@@ -28,7 +28,7 @@ enum export_flag {
 };
 
 /* Times are stored plus this, so that they are never negative. */
-#define EXPORT_TIME_BIAS (2 * TIME_LIMIT)
+constexpr int64_t EXPORT_TIME_BIAS = 2 * TIME_LIMIT;
 
 /* Fails if it is too long. */
 bool export_set_name(struct export_header *header, const char *name);

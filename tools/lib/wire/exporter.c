@@ -83,7 +83,7 @@ static void add_server(struct exporter *exporter, const struct snapshot *snapsho
     struct buffer *out = &exporter->frame;
     size_t count = server->listed;
     struct keyed *clients =
-        memory_resize(NULL, server->cells ? snapshot->heavy_count : count, sizeof *clients);
+        memory_resize(nullptr, server->cells ? snapshot->heavy_count : count, sizeof *clients);
     for (size_t i = 0; i < count; i++)
         clients[i] = (struct keyed){server->keys[i], server->counts[i]};
     if (server->cells)
@@ -91,7 +91,7 @@ static void add_server(struct exporter *exporter, const struct snapshot *snapsho
     keyed_sort(clients, count);
 
     frame_add_text(out, server->name);
-    frame_add_number(out, server->cells != NULL);
+    frame_add_number(out, server->cells != nullptr);
     if (server->cells)
         add_cells(out, snapshot->shape, exporter->rest);
     frame_add_number(out, count);
@@ -139,7 +139,7 @@ static bool send_pane(struct exporter *exporter, const struct slide *slide, stru
         return false;
     if (pane)
         window_review(pane->intake.window, true);
-    add_snapshot(exporter, pane ? window_snapshot(pane->intake.window) : &(struct snapshot){0});
+    add_snapshot(exporter, pane ? window_snapshot(pane->intake.window) : &(struct snapshot){});
     frame_close(out, frame);
     return exporter->deliver(exporter->context, buffer_slice(out), end);
 }
@@ -147,7 +147,7 @@ static bool send_pane(struct exporter *exporter, const struct slide *slide, stru
 static bool send_slide(void *context, const struct slide *slide)
 {
     struct exporter *exporter = context;
-    bool sent = exporter->pane_count || send_pane(exporter, slide, NULL, true);
+    bool sent = exporter->pane_count || send_pane(exporter, slide, nullptr, true);
     for (size_t i = 0; i < exporter->pane_count; i++) {
         sent =
             sent && send_pane(exporter, slide, &exporter->panes[i], i + 1 == exporter->pane_count);

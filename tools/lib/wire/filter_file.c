@@ -12,7 +12,8 @@
 
 static const char magic[8] = {'\x89', 'C', 'M', 'S', 'B', 'L', 'M', '1'};
 
-enum { CHUNK_WORDS = 1 << 13, ALWAYS_LOADED_CHUNKS = 1024 };
+constexpr int CHUNK_WORDS = 1 << 13;
+constexpr int ALWAYS_LOADED_CHUNKS = 1024;
 
 struct stored_head {
     char magic[8];
@@ -24,6 +25,8 @@ struct stored_layer {
     uint64_t bits, keys, capacity;
     uint32_t hashes, level;
 };
+
+static_assert(sizeof(struct stored_head) == 56 && sizeof(struct stored_layer) == 32);
 
 static size_t chunks_in(const struct bloom_layer *layer)
 {
@@ -45,7 +48,7 @@ static void add_checksum(struct buffer *out, struct slice bytes)
 bool filter_file_save(const struct bloom *bloom, const char *path)
 {
     const struct bloom_layer *end = bloom->layers + bloom->layer_count;
-    struct buffer preamble = {0};
+    struct buffer preamble = {};
     struct stored_head head = {.parameters = bloom->parameters, .layer_count = bloom->layer_count};
     memcpy(head.magic, magic, sizeof magic);
     buffer_add(&preamble, &head, sizeof head);
@@ -153,7 +156,7 @@ bool filter_file_open(struct filter_file *file, const char *path)
         return false;
     file->bloom.parameters = head.parameters;
     if (!read_layers(file, head.layer_count, (uint64_t)status.st_size) ||
-        !read_on(file, NULL, file->chunk_count * sizeof checksum))
+        !read_on(file, nullptr, file->chunk_count * sizeof checksum))
         return false;
     uint64_t expected = hash_bytes(buffer_slice(&file->preamble), 0);
     if (!read_on(file, &checksum, sizeof checksum))

@@ -6,7 +6,7 @@
 
 size_t frame_open(struct buffer *out)
 {
-    buffer_add(out, &(uint32_t){0}, sizeof(uint32_t));
+    buffer_add(out, &(uint32_t){}, sizeof(uint32_t));
     return out->size;
 }
 
@@ -38,7 +38,7 @@ void frame_add_text(struct buffer *out, struct slice text)
 bool frames_check_magic(struct slice bytes, const char magic[FRAMES_MAGIC_SIZE], const char *name,
                         const char *what)
 {
-    enum { VERSION_AT = FRAMES_MAGIC_SIZE - 1 };
+    constexpr int VERSION_AT = FRAMES_MAGIC_SIZE - 1;
     if (memcmp(bytes.data, magic, bytes.size < VERSION_AT ? bytes.size : VERSION_AT) != 0)
         return error_set("%s is not %s", name, what);
     return bytes.size <= VERSION_AT || bytes.data[VERSION_AT] == magic[VERSION_AT] ||
@@ -83,7 +83,7 @@ enum step frames_read(struct input *input, const char *magic, const char *what, 
     for (;;) {
         enum step step = magic ? frames_take_magic(input, magic, what) : frame_take(input, body);
         if (step == STEP_READY && magic)
-            magic = NULL;
+            magic = nullptr;
         else if (step != STEP_IDLE || (step = input_fill(input, NEVER)) != STEP_READY)
             return step;
     }

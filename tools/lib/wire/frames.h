@@ -4,7 +4,8 @@
 
 #include "base/input.h"
 
-enum { FRAMES_MAGIC_SIZE = 8, FRAME_LIMIT = 1 << 30 };
+constexpr int FRAMES_MAGIC_SIZE = 8;
+constexpr int FRAME_LIMIT = 1 << 30;
 
 /* Returns where the frame starts, for frame_close. */
 size_t frame_open(struct buffer *out);

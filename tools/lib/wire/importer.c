@@ -110,7 +110,7 @@ void importer_tick(struct importer *importer, int64_t time)
     batch_clear(batch);
     batch->server_names = &importer->servers;
     batch->time = time;
-    batch->cells = NULL;
+    batch->cells = nullptr;
     batch->late = 0;
 }
 

@@ -92,7 +92,7 @@ static void list_missing(struct imports *imports)
         feed_add_missing(feed, imports->slide_end != NEVER ? imports->slide_end : imports->reached,
                          &imports->missing);
     buffer_add_byte(&imports->missing, 0);
-    imports->source.missing = imports->missing.size > 1 ? imports->missing.data : NULL;
+    imports->source.missing = imports->missing.size > 1 ? imports->missing.data : nullptr;
 }
 
 /* An archive of a live run is not in a hurry, however slowly it comes. */
@@ -129,7 +129,7 @@ static void mark_those_ahead(struct imports *imports)
 
 static struct feed *earliest(struct imports *imports)
 {
-    struct feed *first = NULL;
+    struct feed *first = nullptr;
     EACH_FEED (feed, imports)
         if (feed->has_frame && !feed->ahead &&
             (!first || feed->frame.slide_end < first->frame.slide_end))
@@ -207,7 +207,7 @@ static enum step next_batch(struct source *source, const struct batch **batch)
         if (loaded && (step == STEP_FAILED || !feed_finish_frame(loaded)) &&
             !lose(imports, loaded, STEP_FAILED))
             return STEP_FAILED;
-        imports->loaded = NULL;
+        imports->loaded = nullptr;
         if (!gather(imports))
             return STEP_FAILED;
         list_missing(imports);
@@ -256,7 +256,7 @@ struct source *imports_open(const struct input *inputs, size_t count, int64_t pa
     if (!gather(imports) || (!imports->first_known && !error_set("no input has anything in it")) ||
         (!imports->header.live && !imports_were_whole(&imports->source))) {
         close_imports(&imports->source);
-        return NULL;
+        return nullptr;
     }
     imports->running = imports->source.stored = true;
     EACH_FEED (feed, imports)
@@ -268,7 +268,7 @@ struct source *imports_open(const struct input *inputs, size_t count, int64_t pa
 
 const struct export_header *imports_header(const struct source *source)
 {
-    return source->next == next_batch ? &((const struct imports *)source)->header : NULL;
+    return source->next == next_batch ? &((const struct imports *)source)->header : nullptr;
 }
 
 bool imports_were_whole(const struct source *source)

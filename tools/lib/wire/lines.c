@@ -6,7 +6,7 @@
 #include <inttypes.h>
 
 /* One line may list every pair. */
-enum { LINE_LIMIT = 1 << 30 };
+constexpr int LINE_LIMIT = 1 << 30;
 
 void lines_begin_header(struct buffer *out, const char *kind, const struct pacing *pacing)
 {

@@ -65,7 +65,7 @@ struct packing packing_plan(const struct snapshot *snapshot)
     for (uint32_t i = 0; i < snapshot->server_count; i++) {
         const struct server_sketch *server = &snapshot->servers[i];
         plan.cell_size = cell_size_with(snapshot->shape, server, plan.cell_size);
-        dense += server->cells != NULL;
+        dense += server->cells != nullptr;
         lists += list_size(server->listed, server->counts);
         text += server->name.size;
     }
@@ -100,7 +100,7 @@ static struct packed_server pack_server(const struct shape *shape,
         .name_size = (uint32_t)server->name.size,
         .total = server->total,
         .listed = server->listed,
-        .counted = server->counts != NULL,
+        .counted = server->counts != nullptr,
     };
     size_t listed = server->listed;
     void *data = bytes + packed.data;
@@ -153,10 +153,10 @@ static bool unpack_server(const struct shape *shape, unsigned cell_size, struct 
         (struct server_sketch){.name = {bytes.data + packed.name, packed.name_size},
                                .total = packed.total,
                                .listed = packed.listed,
-                               .cells = listed ? NULL : data,
+                               .cells = listed ? nullptr : data,
                                .cell_size = cell_size,
                                .keys = data,
-                               .counts = packed.counted ? (const void *)(data + listed) : NULL};
+                               .counts = packed.counted ? (const void *)(data + listed) : nullptr};
     uint32_t empty = 0;
     for (size_t i = 0; server->counts && i < listed; i++)
         empty |= server->counts[i] == 0;

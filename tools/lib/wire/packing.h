@@ -11,7 +11,7 @@
 
 #include "sketch/snapshot.h"
 
-enum { PACKING_ALIGNMENT = 64 };
+constexpr int PACKING_ALIGNMENT = 64;
 
 /* How a snapshot will be laid out. */
 struct packing {

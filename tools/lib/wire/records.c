@@ -6,18 +6,23 @@
 
 static const char magic[8] = {'\x89', 'C', 'M', 'S', 'R', 'E', 'C', '1'};
 
-enum block_type { BLOCK_START = 1, BLOCK_SERVERS, BLOCK_FORGET, BLOCK_ROWS, BLOCK_END };
-enum { FLAG_TEXT_CLIENTS = 1, FLAG_STORED = 2, FLAG_LIVE = 4 };
-enum { BLOCK_LIMIT = 64 << 20, SERVERS_PER_BLOCK = 1024 };
+enum block_type : uint32_t { BLOCK_START = 1, BLOCK_SERVERS, BLOCK_FORGET, BLOCK_ROWS, BLOCK_END };
+enum start_flag : uint32_t { FLAG_TEXT_CLIENTS = 1, FLAG_STORED = 2, FLAG_LIVE = 4 };
+constexpr int BLOCK_LIMIT = 64 << 20;
+constexpr int SERVERS_PER_BLOCK = 1024;
 
 struct block_head {
-    uint32_t type, size;
+    enum block_type type;
+    uint32_t size;
 };
 
 struct start_block {
-    uint32_t clock, flags;
+    enum stream_clock clock;
+    uint32_t flags;
     int64_t lateness;
 };
+
+static_assert(sizeof(struct block_head) == 8 && sizeof(struct start_block) == 16);
 
 bool records_are_binary(struct slice start)
 {
@@ -93,7 +98,7 @@ static bool require(struct records_reader *reader, size_t size)
     return step == STEP_READY;
 }
 
-static bool read_block(struct records_reader *reader, uint32_t *type, struct slice *body)
+static bool read_block(struct records_reader *reader, enum block_type *type, struct slice *body)
 {
     struct block_head head;
     if (!require(reader, sizeof head))
@@ -168,7 +173,7 @@ static bool read_rows(struct records_reader *reader, struct slice body)
 static enum step next_batch(struct source *source, const struct batch **batch)
 {
     struct records_reader *reader = (struct records_reader *)source;
-    uint32_t type;
+    enum block_type type;
     struct slice body;
     *batch = &reader->batch;
     while (read_block(reader, &type, &body)) {
@@ -206,7 +211,7 @@ static bool read_start(struct records_reader *reader)
         frames_take_magic(&reader->input, magic, "a stream of records") != STEP_READY)
         return false;
 
-    uint32_t type;
+    enum block_type type;
     struct slice body;
     struct start_block start = {.clock = STREAM_CLOCK_COUNT};
     if (!read_block(reader, &type, &body))
@@ -216,7 +221,7 @@ static bool read_start(struct records_reader *reader)
     if (type != BLOCK_START || start.clock >= STREAM_CLOCK_COUNT || start.lateness < 0 ||
         start.lateness > TIME_LIMIT)
         return damaged(reader, "the first block is not a start");
-    reader->source.clock = (enum stream_clock)start.clock;
+    reader->source.clock = start.clock;
     reader->source.text_clients = start.flags & FLAG_TEXT_CLIENTS;
     reader->source.stored = start.flags & FLAG_STORED || reader->input.is_file;
     reader->source.live = start.flags & FLAG_LIVE && !reader->source.stored;
@@ -233,5 +238,5 @@ struct source *records_open(struct input *input)
     if (read_start(reader))
         return &reader->source;
     close_reader(&reader->source);
-    return NULL;
+    return nullptr;
 }

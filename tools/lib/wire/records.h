@@ -17,5 +17,5 @@ void records_write_batch(struct buffer *out, struct records_writer *writer,
 /* A stream without this was cut short. */
 void records_write_end(struct buffer *out);
 
-/* Takes over `input` and reads the start of the stream. NULL on failure. */
+/* Takes over `input` and reads the start of the stream. Null on failure. */
 struct source *records_open(struct input *input);

@@ -21,7 +21,7 @@ bool segment_set_name(struct segment *segment, struct slice name)
 bool segment_map(struct segment *segment, size_t size)
 {
     void *bytes = segment->bytes ? mremap(segment->bytes, segment->size, size, MREMAP_MAYMOVE)
-                                 : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED,
+                                 : mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED,
                                         segment->descriptor, 0);
     if (bytes == MAP_FAILED)
         return error_set("cannot map %zu MB of segment %s (a larger --epsilon needs less): %s",
@@ -37,7 +37,7 @@ void segment_close(struct segment *segment)
         munmap(segment->bytes, segment->size);
     if (segment->descriptor >= 0)
         close(segment->descriptor);
-    segment->bytes = NULL;
+    segment->bytes = nullptr;
     segment->descriptor = -1;
 }
 
@@ -78,7 +78,7 @@ bool segment_create(struct segment *segment)
 /* An empty one under our prefix lost its writer before the magic was written. */
 static bool is_ours(const struct segment *segment, const char *name)
 {
-    char magic[sizeof SEGMENT_MAGIC] = {0};
+    char magic[sizeof SEGMENT_MAGIC] = {};
     struct stat status;
     if (fstat(segment->descriptor, &status) != 0 || status.st_uid != geteuid() ||
         pread(segment->descriptor, magic, sizeof magic - 1, 0) < 0)

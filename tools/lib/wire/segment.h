@@ -16,8 +16,11 @@
 #define SEGMENT_PREFIX "cms-"
 #define SNAPSHOT_LINES "cms-snapshots"
 
-enum { SEGMENT_HEADER_SIZE = 4096, SEGMENT_SEATS = 8, SEGMENT_NAME_SIZE = 256 };
-enum { SEGMENT_WRITER_BYTE = 0, SEGMENT_FIRST_SEAT_BYTE = 1 };
+constexpr int SEGMENT_HEADER_SIZE = 4096;
+constexpr int SEGMENT_SEATS = 8;
+constexpr int SEGMENT_NAME_SIZE = 256;
+constexpr int SEGMENT_WRITER_BYTE = 0;
+constexpr int SEGMENT_FIRST_SEAT_BYTE = 1;
 
 /* Where a snapshot lies. Numbers count from 1. */
 struct place {
@@ -41,24 +44,24 @@ struct segment_header {
     int64_t window, slide;
 
     /* Snapshots before this one may have been overwritten. */
-    _Alignas(128) _Atomic uint64_t oldest_intact;
+    alignas(128) _Atomic uint64_t oldest_intact;
     /* If not 0, the writer sleeps on `wakes` until a seat's need reaches this. */
     _Atomic uint64_t wake_at;
     _Atomic uint32_t wakes;
 
     /* The first snapshot that the reader in each seat may still read; 0 if there never was one. */
-    _Alignas(64) _Atomic uint64_t needs[SEGMENT_SEATS];
+    alignas(64) _Atomic uint64_t needs[SEGMENT_SEATS];
 
     /* Odd while `status` is being changed. */
     _Atomic uint64_t status_changes;
     _Atomic uint64_t status[STATUS_WORDS];
 };
 
-_Static_assert(offsetof(struct segment_header, clock) == 312 &&
-                   offsetof(struct segment_header, oldest_intact) == 384 &&
-                   offsetof(struct segment_header, needs) == 448 &&
-                   offsetof(struct segment_header, status) == 520,
-               "cms-segment(5) gives these offsets");
+static_assert(offsetof(struct segment_header, clock) == 312 &&
+                  offsetof(struct segment_header, oldest_intact) == 384 &&
+                  offsetof(struct segment_header, needs) == 448 &&
+                  offsetof(struct segment_header, status) == 520,
+              "cms-segment(5) gives these offsets");
 
 struct segment {
     char name[SEGMENT_NAME_SIZE]; /* with its slash */

@@ -66,7 +66,7 @@ static void set_need(struct segment_reader *reader, uint64_t number)
     if (wake_at && number >= wake_at &&
         atomic_compare_exchange_strong(&header->wake_at, &wake_at, 0)) {
         header->wakes++;
-        syscall(SYS_futex, &header->wakes, FUTEX_WAKE, 1, NULL, NULL, 0);
+        syscall(SYS_futex, &header->wakes, FUTEX_WAKE, 1, nullptr, nullptr, 0);
     }
 }
 
@@ -106,7 +106,7 @@ const struct snapshot *segment_acquire(struct segment_reader *reader, const stru
     struct slice bytes;
     if (!is_intact(reader, place) || !locate(reader, place, &bytes) ||
         !packing_read(&reader->view, &reader->shape, bytes))
-        return NULL;
+        return nullptr;
     return &reader->view.snapshot;
 }
 
@@ -137,15 +137,15 @@ const struct snapshot *segment_look(struct segment_reader *reader, struct segmen
         if (!status->place.number)
             return &reader->view.snapshot;
         if (!locate(reader, &status->place, &bytes))
-            return NULL;
+            return nullptr;
         reader->copy = memory_resize(reader->copy, bytes.size, 1);
         bytes.data = memcpy(reader->copy, bytes.data, bytes.size);
         if (is_intact(reader, &status->place))
             return packing_read(&reader->view, &reader->shape, bytes) ? &reader->view.snapshot
-                                                                      : NULL;
+                                                                      : nullptr;
     }
     error_record("segment %s changes faster than it can be copied", reader->segment.name);
-    return NULL;
+    return nullptr;
 }
 
 void segment_reader_close(struct segment_reader *reader)

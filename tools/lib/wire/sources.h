@@ -3,7 +3,7 @@
 
 #include "sketch/pacer.h"
 
-/* Takes over an input that is an export or else binary records. NULL on failure. */
+/* Takes over an input that is an export or else binary records. Null on failure. */
 struct source *sources_open_binary(struct input *input);
 
 /* Sets the clock, and the slide if it is 0, from a source of any kind. Fails if they do not fit. */
