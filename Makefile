@@ -125,7 +125,7 @@ test:
 
 # Sanitized loops do not vectorise, so only the portable copy of the products is checked.
 ifdef CMS_SANITIZED
-$(KERNEL_SETS:%=$(BUILD)/obj/tools/lib/sketch/cells_kernel.%.o): override CFLAGS = -O3 -g
+$(KERNEL_SETS:%=$(BUILD)/obj/tools/lib/sketch/countmin/cells_kernel.%.o): override CFLAGS = -O3 -g
 endif
 
 SANITIZERS = -O2 -g -fsanitize=address,undefined -fno-sanitize-recover=all

@@ -1,10 +1,10 @@
 /* False positives against the rate asked for. An argument adds the slow trials: a rate of 1e-6,
  * and a filter of over 2^32 bits. */
-#include "sketch/bloom.h"
+#include "sketch/sets/bloom.h"
 #include "../check.h"
-#include "base/buffer.h"
-#include "base/client.h"
+#include "base/containers/buffer.h"
 #include "base/random.h"
+#include "base/rows/client.h"
 
 enum kind { ADDRESSES, URLS, RANDOM, KINDS };
 constexpr int BATCH = 1000;

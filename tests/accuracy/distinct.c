@@ -1,5 +1,5 @@
 /* Distinct counts over many seeds, at powers of ten and between them. An argument adds seeds. */
-#include "sketch/distinct.h"
+#include "sketch/sets/distinct.h"
 #include "../check.h"
 #include "base/hash.h"
 

@@ -1,5 +1,5 @@
 /* Every position is equally likely to end up in the sample, however long the stream. */
-#include "sketch/reservoir.h"
+#include "sketch/sets/reservoir.h"
 #include "../check.h"
 
 #include <math.h>

@@ -1,9 +1,9 @@
 /* Estimates of every pair's similarity, over several seeds, against counts made by sorting. */
 #include "../check.h"
 #include "base/random.h"
-#include "sketch/intake.h"
-#include "sketch/pairs.h"
-#include "wire/packing.h"
+#include "sketch/pairs/pairs.h"
+#include "sketch/window/row_buffers.h"
+#include "wire/segment/packing.h"
 
 #include <math.h>
 

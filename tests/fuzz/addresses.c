@@ -1,7 +1,7 @@
 /* Addresses, against the C library's reading of them. */
 #include "fuzz.h"
-#include "text/labels.h"
-#include "text/scan.h"
+#include "text/scan/scan.h"
+#include "text/scan/usual_clients.h"
 
 #include <arpa/inet.h>
 

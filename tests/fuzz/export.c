@@ -1,6 +1,6 @@
 /* An export, merged with itself. */
 #include "fuzz.h"
-#include "wire/imports.h"
+#include "wire/export/merge.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -4,11 +4,11 @@
 #include "../check.h"
 #include "base/clock.h"
 #include "base/hash.h"
-#include "base/output.h"
-#include "sketch/sketcher.h"
+#include "base/io/output.h"
+#include "sketch/window/sketcher.h"
 #include "wire/frames.h"
-#include "wire/packing.h"
 #include "wire/results.h"
+#include "wire/segment/packing.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

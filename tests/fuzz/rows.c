@@ -1,6 +1,6 @@
 /* A line that is repeated meets first the careful reader and then the kernel. They must agree. */
 #include "fuzz.h"
-#include "text/row_feed.h"
+#include "text/read/row_reader.h"
 
 constexpr int COPIES = 8;
 

@@ -1,6 +1,6 @@
 /* A segment: its header, and the snapshot that its status points to. */
 #include "fuzz.h"
-#include "wire/segment_reader.h"
+#include "wire/segment/segment_reader.h"
 
 #include <fcntl.h>
 

@@ -1,7 +1,7 @@
 /* Logs and tables of every format. The last byte chooses options. */
 #include "fuzz.h"
-#include "text/keys.h"
-#include "text/requests.h"
+#include "text/read/key_reader.h"
+#include "text/read/requests.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,7 +1,7 @@
 /* Times, one a line, and the numbers of options. What is remembered must not change a result. */
 #include "base/number.h"
 #include "fuzz.h"
-#include "text/scan.h"
+#include "text/scan/scan.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

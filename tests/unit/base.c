@@ -1,12 +1,12 @@
 /* Numbers, escapes, packed batches and signals. */
 #include "../check.h"
-#include "base/batch_bytes.h"
 #include "base/clock.h"
-#include "base/escape.h"
-#include "base/interrupt.h"
+#include "base/io/escape.h"
+#include "base/io/interrupt.h"
+#include "base/io/output.h"
 #include "base/number.h"
-#include "base/output.h"
 #include "base/random.h"
+#include "base/rows/batch_bytes.h"
 
 #include <signal.h>
 

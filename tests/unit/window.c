@@ -1,9 +1,9 @@
 /* The sliding window against a naive recount, through every change of form. */
-#include "sketch/window.h"
+#include "sketch/window/window.h"
 #include "../check.h"
+#include "base/containers/count_map.h"
 #include "base/random.h"
-#include "sketch/cells.h"
-#include "sketch/tally.h"
+#include "sketch/countmin/cells.h"
 
 constexpr int PANES = 300;
 constexpr int LENGTH = 8;

@@ -1,8 +1,8 @@
 /* cms-bloom: tells whether a key has been seen before, from a Bloom filter. */
-#include "base/output.h"
+#include "base/io/output.h"
 #include "base/program.h"
 #include "settings.h"
-#include "text/keys.h"
+#include "text/read/key_reader.h"
 
 #include <limits.h>
 

@@ -1,7 +1,7 @@
 /* The actions that deal with whole filters. */
-#include "base/grid.h"
-#include "base/input.h"
-#include "base/output.h"
+#include "base/io/grid.h"
+#include "base/io/input.h"
+#include "base/io/output.h"
 #include "base/program.h"
 #include "store.h"
 

@@ -1,8 +1,8 @@
 /* What the command line asked of cms-bloom. */
 #pragma once
 
-#include "sketch/bloom.h"
-#include "text/reading.h"
+#include "sketch/sets/bloom.h"
+#include "text/format/read_options.h"
 
 struct settings {
     struct reading reading;

@@ -1,11 +1,11 @@
 /* The actions that read keys: add, check and new. */
 #include "base/clock.h"
-#include "base/interrupt.h"
-#include "base/output.h"
+#include "base/io/interrupt.h"
+#include "base/io/output.h"
 #include "base/program.h"
-#include "sketch/recent.h"
+#include "sketch/sets/last_seen.h"
 #include "store.h"
-#include "text/keys.h"
+#include "text/read/key_reader.h"
 #include "wire/filter_file.h"
 
 #include <inttypes.h>

@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "base/batch.h"
-#include "sketch/distinct.h"
+#include "base/rows/batch.h"
+#include "sketch/sets/distinct.h"
 
 /* An estimate and, if asked for, the exact count beside it. */
 struct counters {

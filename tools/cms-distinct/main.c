@@ -1,13 +1,13 @@
 /* cms-distinct: estimates the number of distinct keys, in all or over a sliding window. */
 #include "base/clock.h"
-#include "base/interrupt.h"
-#include "base/output.h"
+#include "base/io/interrupt.h"
+#include "base/io/output.h"
+#include "base/io/table.h"
 #include "base/program.h"
-#include "base/sheet.h"
 #include "saved.h"
-#include "sketch/pacer.h"
-#include "text/keys.h"
-#include "text/requests.h"
+#include "sketch/window/slide_clock.h"
+#include "text/read/key_reader.h"
+#include "text/read/requests.h"
 #include "whole.h"
 
 #include <limits.h>

@@ -1,6 +1,6 @@
 #include "saved.h"
 
-#include "base/replace.h"
+#include "base/io/replace.h"
 #include "wire/frames.h"
 
 #define MAGIC                                                                                      \

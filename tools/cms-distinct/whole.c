@@ -1,8 +1,8 @@
 #include "whole.h"
 
 #include "base/clock.h"
-#include "text/keys.h"
-#include "text/second_half.h"
+#include "text/read/key_reader.h"
+#include "text/read/parallel_read.h"
 
 struct job {
     struct key_feed feed;

@@ -2,6 +2,6 @@
 #pragma once
 
 #include "counts.h"
-#include "text/reading.h"
+#include "text/format/read_options.h"
 
 bool whole_count(struct counts *counts, const struct reading *reading, char **paths);

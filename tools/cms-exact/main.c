@@ -1,12 +1,12 @@
 /* cms-exact: does the work of cms-sketch | cms-pairs with exact counts. */
 #include "base/clock.h"
-#include "base/output.h"
+#include "base/io/output.h"
 #include "base/program.h"
-#include "sketch/sketcher.h"
-#include "text/requests.h"
+#include "sketch/window/sketcher.h"
+#include "text/read/requests.h"
+#include "wire/binary_source.h"
 #include "wire/records.h"
 #include "wire/results.h"
-#include "wire/sources.h"
 
 static struct sketcher_settings settings = SKETCHER_DEFAULTS;
 static struct results_writer writer = {.query.tau = PAIRS_NO_TAU};

@@ -1,9 +1,9 @@
 /* cms-gen: serves a made-up stream of requests, in which a few servers share their clients. */
-#include "base/client.h"
 #include "base/clock.h"
-#include "base/options.h"
-#include "base/output.h"
+#include "base/io/options.h"
+#include "base/io/output.h"
 #include "base/program.h"
+#include "base/rows/client.h"
 #include "traffic.h"
 
 #include <arpa/inet.h>

@@ -1,9 +1,9 @@
 /* cms-merge: adds exports together, by time and server name. */
 #include "base/clock.h"
-#include "base/output.h"
+#include "base/io/output.h"
 #include "base/program.h"
-#include "wire/exporter.h"
-#include "wire/imports.h"
+#include "wire/export/merge.h"
+#include "wire/export/write.h"
 
 #include <limits.h>
 

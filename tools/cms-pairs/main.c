@@ -1,11 +1,11 @@
 /* cms-pairs: counts the similar pairs of servers in each snapshot that cms-sketch publishes. */
 #include "base/clock.h"
-#include "base/escape.h"
+#include "base/io/escape.h"
+#include "base/io/output.h"
 #include "base/number.h"
-#include "base/output.h"
 #include "base/program.h"
 #include "wire/results.h"
-#include "wire/segment_reader.h"
+#include "wire/segment/segment_reader.h"
 
 #include <stdlib.h>
 

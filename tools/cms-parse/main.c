@@ -1,7 +1,7 @@
 /* cms-parse: turns rows and logs into the records that cms-sketch reads. */
-#include "base/output.h"
+#include "base/io/output.h"
 #include "base/program.h"
-#include "text/requests.h"
+#include "text/read/requests.h"
 #include "text_records.h"
 #include "wire/records.h"
 

@@ -1,7 +1,7 @@
 #include "text_records.h"
 
-#include "base/escape.h"
-#include "text/formats.h"
+#include "base/io/escape.h"
+#include "text/format/formats.h"
 
 void text_records_write_start(struct buffer *out, const struct source *source)
 {

@@ -1,14 +1,14 @@
 #include "answers.h"
 
 #include "base/clock.h"
-#include "base/escape.h"
+#include "base/io/escape.h"
 #include "base/number.h"
 #include "base/program.h"
-#include "sketch/groups.h"
-#include "sketch/pairs.h"
-#include "sketch/point.h"
-#include "sketch/queue.h"
-#include "text/address.h"
+#include "sketch/countmin/point_query.h"
+#include "sketch/pairs/groups.h"
+#include "sketch/pairs/pairs.h"
+#include "sketch/window/queue.h"
+#include "text/scan/address.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

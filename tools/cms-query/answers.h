@@ -1,8 +1,8 @@
 /* The questions that cms-query can put to a snapshot. Each fills a grid. */
 #pragma once
 
-#include "base/grid.h"
-#include "wire/segment_reader.h"
+#include "base/io/grid.h"
+#include "wire/segment/segment_reader.h"
 
 struct inquiry {
     const struct segment_reader *reader;

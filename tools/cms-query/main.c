@@ -1,7 +1,7 @@
 /* cms-query: looks into the segment of a running cms-sketch, without holding it up. */
 #include "answers.h"
-#include "base/options.h"
-#include "base/output.h"
+#include "base/io/options.h"
+#include "base/io/output.h"
 #include "base/program.h"
 
 static const char *segment_name;

@@ -2,7 +2,7 @@
  * with an earlier one is that group, changed. A zeroed tracker has seen no groups. */
 #pragma once
 
-#include "base/names.h"
+#include "base/containers/names.h"
 #include "report.h"
 
 struct remembered_groups {

@@ -1,6 +1,6 @@
 #include "columns.h"
 
-#include "base/escape.h"
+#include "base/io/escape.h"
 
 const struct column_spec column_specs[COLUMN_COUNT] = {
     {"updates", 11},

@@ -1,7 +1,7 @@
 /* The graph of listed pairs for Graphviz, with a box around each group. Nodes are numbered, so that
  * names appear only as labels. */
 #include "base/clock.h"
-#include "base/names.h"
+#include "base/containers/names.h"
 #include "prose.h"
 #include "quoted.h"
 

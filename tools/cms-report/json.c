@@ -1,5 +1,5 @@
 /* JSON Lines: one object a report. */
-#include "base/escape.h"
+#include "base/io/escape.h"
 #include "columns.h"
 
 static void add_culprits(struct buffer *out, const struct culprits *culprits)

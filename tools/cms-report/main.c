@@ -1,8 +1,8 @@
 /* cms-report: prints the results of cms-pairs at an interval, for people or for other programs. */
 #include "base/clock.h"
-#include "base/output.h"
+#include "base/io/output.h"
+#include "base/io/replace.h"
 #include "base/program.h"
-#include "base/replace.h"
 #include "changes.h"
 #include "schedule.h"
 #include "top.h"

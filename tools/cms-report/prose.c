@@ -1,6 +1,6 @@
 #include "prose.h"
 
-#include "base/escape.h"
+#include "base/io/escape.h"
 
 void prose_culprits(struct buffer *out, const struct culprits *culprits)
 {

@@ -1,6 +1,6 @@
 #include "quoted.h"
 
-#include "base/escape.h"
+#include "base/io/escape.h"
 
 void quoted_add(struct buffer *out, struct slice text, bool for_graphviz)
 {

@@ -1,7 +1,7 @@
 /* Double-quoted strings as Prometheus and Graphviz both read them. */
 #pragma once
 
-#include "base/buffer.h"
+#include "base/containers/buffer.h"
 
 /* Control characters show as \xNN. With `for_graphviz`, & is escaped too, since labels may hold
  * entities. */

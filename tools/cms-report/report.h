@@ -1,8 +1,8 @@
 /* One report, and the formats that it can be written in. */
 #pragma once
 
-#include "base/buffer.h"
-#include "sketch/pairs.h"
+#include "base/containers/buffer.h"
+#include "sketch/pairs/pairs.h"
 #include "wire/lines.h"
 
 enum change_kind { GROUP_FORMED, GROUP_CHANGED, GROUP_ENDED };

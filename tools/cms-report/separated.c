@@ -1,6 +1,6 @@
 /* TSV and CSV: one row a report. Lists go in one cell each, with names escaped as words, which also
  * keeps a spreadsheet from taking one for a formula. */
-#include "base/escape.h"
+#include "base/io/escape.h"
 #include "columns.h"
 
 static void add_culprits(struct buffer *out, const struct culprits *culprits)

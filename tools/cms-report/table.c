@@ -1,5 +1,5 @@
 /* Aligned columns for people, with groups and pairs on lines of their own below each report. */
-#include "base/escape.h"
+#include "base/io/escape.h"
 #include "columns.h"
 #include "prose.h"
 

@@ -1,7 +1,7 @@
 #include "top.h"
 
 #include "base/clock.h"
-#include "base/escape.h"
+#include "base/io/escape.h"
 #include "columns.h"
 #include "prose.h"
 

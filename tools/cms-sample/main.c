@@ -1,10 +1,10 @@
 /* cms-sample: keeps a uniform sample of a stream, and prints it or its commonest tags. */
-#include "base/interrupt.h"
-#include "base/output.h"
+#include "base/io/interrupt.h"
+#include "base/io/output.h"
 #include "base/program.h"
 #include "posts.h"
 #include "rows.h"
-#include "text/layout.h"
+#include "text/format/layout.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/program.h"
 #include "tags.h"
-#include "text/reader.h"
+#include "text/read/record_reader.h"
 
 struct walk {
     struct sample *sample;

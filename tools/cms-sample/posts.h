@@ -1,7 +1,7 @@
 /* Samples posts by their tags, or the records inside pages of JSON. */
 #pragma once
 
-#include "text/reading.h"
+#include "text/format/read_options.h"
 #include "trends.h"
 
 struct post_settings {

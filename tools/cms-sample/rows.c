@@ -1,9 +1,9 @@
 #include "rows.h"
 
 #include "base/clock.h"
-#include "base/output.h"
-#include "text/detect.h"
-#include "text/text_input.h"
+#include "base/io/output.h"
+#include "text/format/detect.h"
+#include "text/read/text_input.h"
 
 struct table {
     struct sample *sample;

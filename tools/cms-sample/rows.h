@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sample.h"
-#include "text/reading.h"
+#include "text/format/read_options.h"
 
 enum header_rule { HEADER_IF_CLEAR, HEADER_ALWAYS, HEADER_NEVER };
 

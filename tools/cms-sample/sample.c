@@ -1,6 +1,6 @@
 #include "sample.h"
 
-#include "base/output.h"
+#include "base/io/output.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 /* The reservoir and what is in it. */
 #pragma once
 
-#include "base/buffer.h"
-#include "sketch/reservoir.h"
+#include "base/containers/buffer.h"
+#include "sketch/sets/reservoir.h"
 
 struct sampled {
     uint64_t number; /* in the stream */

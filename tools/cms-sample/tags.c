@@ -1,7 +1,7 @@
 #include "tags.h"
 
-#include "base/batch.h"
-#include "text/json.h"
+#include "base/rows/batch.h"
+#include "text/scan/json.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
  * Letters are Unicode's, so LC_CTYPE must be a UTF-8 locale. */
 #pragma once
 
-#include "base/buffer.h"
+#include "base/containers/buffer.h"
 
 /* Appends a tag unless it is empty. Fails if it is not UTF-8 or is too long. */
 bool tags_add(struct buffer *tags, struct slice tag, bool fold_case);

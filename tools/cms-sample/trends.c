@@ -1,8 +1,8 @@
 #include "trends.h"
 
-#include "base/batch.h"
-#include "base/escape.h"
-#include "base/output.h"
+#include "base/io/escape.h"
+#include "base/io/output.h"
+#include "base/rows/batch.h"
 
 #include <stdlib.h>
 

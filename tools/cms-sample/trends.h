@@ -1,7 +1,7 @@
 /* The commonest tags in a sample of posts. */
 #pragma once
 
-#include "base/sheet.h"
+#include "base/io/table.h"
 #include "sample.h"
 
 struct trends {

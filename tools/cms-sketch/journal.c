@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/program.h"
 #include "state_file.h"
-#include "wire/exporter.h"
+#include "wire/export/write.h"
 
 #include <unistd.h>
 

@@ -1,8 +1,8 @@
 /* Keeps the window's slides in a file, as an export, and gives them back after a restart. */
 #pragma once
 
-#include "sketch/sketcher.h"
-#include "wire/export.h"
+#include "sketch/window/sketcher.h"
+#include "wire/export/header.h"
 
 /* Takes over `inner`. The source yields what the file has of the window in which `inner` starts,
  * and then the batches of `inner`, whose slides it adds to the file. Null on failure. */

@@ -1,17 +1,17 @@
 /* cms-sketch: keeps a count-min sketch for each server over a sliding window, and publishes them in
  * shared memory after every slide. */
-#include "announcer.h"
 #include "base/clock.h"
-#include "base/output.h"
+#include "base/io/output.h"
 #include "base/program.h"
 #include "journal.h"
-#include "text/requests.h"
+#include "snapshot_lines.h"
+#include "text/read/requests.h"
 #include "wall_clock.h"
-#include "wire/exporter.h"
-#include "wire/imports.h"
+#include "wire/binary_source.h"
+#include "wire/export/merge.h"
+#include "wire/export/write.h"
 #include "wire/records.h"
-#include "wire/segment.h"
-#include "wire/sources.h"
+#include "wire/segment/segment.h"
 
 static struct sketcher_settings settings = SKETCHER_DEFAULTS;
 static struct announcing announcing = {.readers = 1};

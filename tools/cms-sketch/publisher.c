@@ -1,8 +1,8 @@
 #include "publisher.h"
 
 #include "base/clock.h"
-#include "base/output.h"
-#include "wire/packing.h"
+#include "base/io/output.h"
+#include "wire/segment/packing.h"
 
 #include <errno.h>
 #include <fcntl.h>

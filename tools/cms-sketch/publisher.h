@@ -1,8 +1,8 @@
 /* Owns the segment and finds each snapshot a place in it that no reader still needs. */
 #pragma once
 
-#include "audience.h"
-#include "sketch/snapshot.h"
+#include "reader_seats.h"
+#include "sketch/countmin/snapshot.h"
 
 struct publisher {
     struct segment segment;

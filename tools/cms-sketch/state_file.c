@@ -1,8 +1,8 @@
 #include "state_file.h"
 
-#include "base/output.h"
+#include "base/io/output.h"
+#include "base/io/replace.h"
 #include "base/program.h"
-#include "base/replace.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
  * just ends. */
 #pragma once
 
-#include "wire/importer.h"
+#include "wire/export/read.h"
 
 struct state_file {
     const char *path;

@@ -1,7 +1,7 @@
 #include "base/program.h"
 
-#include "base/escape.h"
-#include "base/output.h"
+#include "base/io/escape.h"
+#include "base/io/output.h"
 
 #include <signal.h>
 #include <stdarg.h>

@@ -1,8 +1,8 @@
 #include "wire/filter_file.h"
 
 #include "base/hash.h"
-#include "base/output.h"
-#include "base/replace.h"
+#include "base/io/output.h"
+#include "base/io/replace.h"
 #include "wire/frames.h"
 
 #include <errno.h>

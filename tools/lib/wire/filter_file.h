@@ -5,8 +5,8 @@
  * Chunks can be read and checked one at a time, so one key does not cost a whole large file. */
 #pragma once
 
-#include "base/buffer.h"
-#include "sketch/bloom.h"
+#include "base/containers/buffer.h"
+#include "sketch/sets/bloom.h"
 
 struct filter_file {
     const char *path;

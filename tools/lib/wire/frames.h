@@ -2,7 +2,7 @@
  * size, that many bytes and their checksum. Numbers inside are varints. */
 #pragma once
 
-#include "base/input.h"
+#include "base/io/input.h"
 
 constexpr int FRAMES_MAGIC_SIZE = 8;
 constexpr int FRAME_LIMIT = 1 << 30;

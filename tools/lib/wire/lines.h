@@ -8,7 +8,7 @@
  * This module has what both kinds share. Their own fields follow on the same lines. */
 #pragma once
 
-#include "sketch/pacer.h"
+#include "sketch/window/slide_clock.h"
 
 struct slide_line {
     struct slide slide;

@@ -1,7 +1,7 @@
 #include "wire/records.h"
 
-#include "base/batch_bytes.h"
 #include "base/clock.h"
+#include "base/rows/batch_bytes.h"
 #include "wire/frames.h"
 
 static const char magic[8] = {'\x89', 'C', 'M', 'S', 'R', 'E', 'C', '1'};

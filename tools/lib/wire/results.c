@@ -1,6 +1,6 @@
 #include "wire/results.h"
 
-#include "base/escape.h"
+#include "base/io/escape.h"
 #include "base/number.h"
 
 #include <math.h>

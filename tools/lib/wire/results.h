@@ -1,7 +1,7 @@
 /* Result lines: the findings for each slide, from cms-pairs or cms-exact. See cms-lines(5). */
 #pragma once
 
-#include "sketch/pairs.h"
+#include "sketch/pairs/pairs.h"
 #include "wire/lines.h"
 
 struct results_writer {

@@ -1,0 +1,23 @@
+/* Names come from the input and may hold any byte. These keep them inert. */
+#pragma once
+
+#include "base/containers/buffer.h"
+
+/* No escape makes its text more than this many times as long. */
+constexpr int ESCAPE_GROWTH = 4;
+
+/* Copies `text` with control characters written as \xNN. Returns the size written. */
+size_t escape_for_terminal(struct slice text, char *shown);
+
+/* The same, appended. */
+void escape_shown(struct buffer *out, struct slice text);
+
+/* Appends `text` as a JSON string, quotes and all. */
+void escape_json(struct buffer *out, struct slice text);
+
+/* Appends `text` as one word of a line between stages. Control characters, spaces, any of
+ * %,;"| and a first character that would start a comment or a formula become %NN. */
+void escape_word(struct buffer *out, struct slice text);
+
+/* Undoes escape_word into `plain`, which needs word.size bytes and may be word.data. */
+struct slice escape_undo_word(struct slice word, char *plain);

@@ -1,0 +1,46 @@
+/* Tries layouts on a sample of lines, and keeps the best one, or the best reason why none fits. */
+#pragma once
+
+#include "text/format/detect.h"
+
+/* The further a line got, the more its fault says about what the user must change. */
+enum reason_rank {
+    REASON_NONE,
+    REASON_SHAPE,
+    REASON_NO_FIELD,
+    REASON_TIME,
+    REASON_CLIENT,
+    REASON_NAMED = 8, /* added when the file names its own fields */
+};
+
+struct trial {
+    const struct reading *reading;
+    const struct line_run *lines;
+    size_t sample[DETECT_SAMPLE]; /* the lines that could be records */
+    size_t sample_count;
+    struct splitter splitter;
+
+    struct detected best;
+    size_t best_score;
+    char reason[900];
+    int reason_rank;
+};
+
+/* Takes the sample from line `first` on. Returns the line after it. */
+size_t trial_take_sample(struct trial *trial, size_t first);
+
+/* The number of lines that make sense under the candidate, read as `reading` asks. Notes in the
+ * candidate whether its times are of the calendar. */
+size_t trial_score(struct trial *trial, const struct reading *reading, struct detected *candidate);
+
+/* Keeps the candidate if it scores higher than any before. */
+void trial_enter(struct trial *trial, struct detected candidate);
+
+/* Keeps error_message() as the reason, unless one of a higher rank is known. */
+void trial_explain(struct trial *trial, int rank);
+
+/* Whether a line of the sample has this server. */
+bool trial_has_server(struct trial *trial, const struct layout *layout, const char *name);
+
+/* As a virtual host would be, and as the last word of a syslog prefix is not. */
+bool trial_is_full_host(struct slice word);

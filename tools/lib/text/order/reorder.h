@@ -1,0 +1,40 @@
+/* Puts a live stream's rows in order as far as waiting a set time allows.
+ *
+ * The front is the latest time that the stream is believed to have reached, and a row is let go
+ * when the front is `lateness` past it. A leap of the front needs two rows to vouch for it, so one
+ * wild time is simply held until its turn. What comes out does not depend on how rows were batched.
+ */
+#pragma once
+
+#include "base/rows/batch.h"
+
+struct holdback {
+    int64_t lateness;
+    int64_t front, previous; /* INT64_MIN before the first row */
+    int64_t wall_time;       /* a row near this needs nobody to vouch for it */
+    struct held_row *heap;
+    size_t count, capacity;
+    uint64_t arrivals;
+
+    const struct batch *incoming;
+    uint32_t next_incoming;
+};
+
+struct holdback holdback_create(int64_t lateness);
+
+/* Whether the batch may pass as it is, in which case it has been accounted for. */
+bool holdback_passes(struct holdback *holdback, const struct batch *batch);
+
+/* Offers a batch, which must last until holdback_release comes up empty. */
+void holdback_offer(struct holdback *holdback, const struct batch *batch);
+
+/* Replaces the rows of `out` with those that are due. Says whether there are any. */
+bool holdback_release(struct holdback *holdback, struct batch *out);
+
+/* Moves the front on without a row. NEVER lets everything go. */
+void holdback_advance(struct holdback *holdback, int64_t front);
+
+/* Renumbers the servers of the rows that are held. */
+void holdback_rename(struct holdback *holdback, const struct names *old, struct names *fresh);
+
+void holdback_free(struct holdback *holdback);

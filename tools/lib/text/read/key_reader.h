@@ -1,0 +1,55 @@
+/* Lines and their keys, a batch at a time, from one file after another. The key is the whole line,
+ * or the field in the client's role. A record has several keys if its JSON path has. */
+#pragma once
+
+#include "text/read/record_reader.h"
+
+constexpr int KEY_BATCH = 1024;
+
+/* clang-format off */
+#define KEY_OPTION(reading)                                                                        \
+    {"key", "FIELD", "where the key is: a column's number or name, or a JSON path (the line)",     \
+     OPTION_TEXT, &(reading).fields[ROLE_CLIENT]}
+/* clang-format on */
+
+struct key_feed {
+    struct reading reading;
+    uint64_t hash_seed;
+    char **paths;
+    struct reader reader;
+    bool reading_file;
+    struct bad_lines bad_lines;
+    bool had_record, had_key;
+    bool stored; /* no file so far could keep us waiting */
+
+    /* The batch. Record i has the hashes from key_ends[i - 1] to key_ends[i]: none if its key is
+     * missing or empty. Lines keep their line ends, and last until the next batch. */
+    size_t record_count, key_count;
+    struct slice lines[KEY_BATCH];
+    int64_t times[KEY_BATCH]; /* if the layout has times */
+    size_t key_ends[KEY_BATCH];
+    uint64_t *hashes;
+    size_t hash_capacity;
+};
+
+/* `paths` ends with a null; with none it reads standard input. The feed must not move. */
+void key_feed_start(struct key_feed *feed, const struct reading *reading, char **paths);
+
+/* Starts on `input`, which is in the middle of the file that `model` has started on. */
+void key_feed_start_like(struct key_feed *feed, const struct key_feed *model,
+                         const struct input *input);
+
+/* At the end, reports any bad lines. */
+enum step key_feed_next(struct key_feed *feed, int64_t deadline);
+
+static inline bool key_feed_has_times(const struct key_feed *feed)
+{
+    return layout_has(&feed->reader.detected.layout, ROLE_TIME);
+}
+
+static inline size_t key_feed_first_key(const struct key_feed *feed, size_t record)
+{
+    return record ? feed->key_ends[record - 1] : 0;
+}
+
+void key_feed_close(struct key_feed *feed);

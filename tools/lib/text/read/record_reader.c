@@ -1,0 +1,298 @@
+#include "text/read/record_reader.h"
+
+#include "base/clock.h"
+#include "base/number.h"
+#include "text/format/layout_score.h"
+#include "text/format/prefix_columns.h"
+
+#include <inttypes.h>
+
+static const char *name_of(const struct reader *reader)
+{
+    return reader->text.input.name;
+}
+
+static bool start_recording(struct reader *reader, struct slice header)
+{
+    struct recording *recording = &reader->recording;
+    struct slice words = slice_trim(slice_after(header, strlen(TEXT_RECORDS_HEADER)));
+    struct slice version = slice_cut(&words, ' ');
+    if (!slice_is(version, "1"))
+        return error_set("%s: these records are of version %.*s, and this release reads version 1",
+                         name_of(reader), SLICE_SHOWN(version));
+    *recording = (struct recording){.present = true, .clock = STREAM_CLOCK_COUNT};
+    while (words.size) {
+        struct slice value = slice_cut(&words, ' ');
+        struct slice key = slice_cut(&value, '=');
+        if (slice_is(key, "clock"))
+            recording->clock = stream_clock_named(value);
+        reader->reading.text_clients |= slice_is(key, "clients") && slice_is(value, "text");
+        if (slice_is(key, "lateness") &&
+            (!number_parse_scaled(value, SECOND, &recording->lateness) || recording->lateness < 0))
+            recording->lateness = 0;
+    }
+    struct layout *layout = &reader->detected.layout;
+    layout->separator = ',';
+    reader->detected.header_line = 0;
+    reader->detected.calendar = recording->clock == STREAM_CALENDAR;
+    if (recording->clock == STREAM_CLOCK_COUNT)
+        return error_set("%s: line 1 names no clock", name_of(reader));
+    const struct format *format = format_of_text_records(recording->clock != STREAM_UNTIMED);
+    return detect_known_layout(&reader->reading, format, header, layout) == ROLE_COUNT ||
+           error_set("%s: records have only the fields time, server and client", name_of(reader));
+}
+
+/* On a live stream this settles for the first line that makes sense, since the next may be long in
+ * coming. */
+static enum step find_layout(struct reader *reader)
+{
+    const struct line_run *lines = &reader->text.lines;
+    for (;;) {
+        enum step step = text_input_fill(&reader->text, NEVER);
+        if (step == STEP_FAILED || !lines->count)
+            return step;
+        if (reader->whole_lines)
+            return STEP_READY;
+        if (slice_starts_with(line_run_get(lines, 0), TEXT_RECORDS_HEADER))
+            return start_recording(reader, line_run_get(lines, 0)) ? STEP_READY : STEP_FAILED;
+        enum detection detection = detect_layout(&reader->reading, lines, &reader->detected);
+        if (detection == DETECTED)
+            return STEP_READY;
+        if (detection == DETECTED_NO_ROWS && step == STEP_END)
+            return STEP_END;
+        if (detection == DETECTED_NO_ROWS)
+            error_record("there is no row in its first 16 MiB");
+        if (detection == DETECTED_NOTHING || step == STEP_END ||
+            lines->ends[lines->count - 1] > TEXT_LINE_LIMIT) {
+            error_record("%s: %s", name_of(reader), error_message());
+            return STEP_FAILED;
+        }
+    }
+}
+
+static void prepare(struct reader *reader, const struct reading *reading,
+                    struct bad_lines *bad_lines)
+{
+    *reader = (struct reader){.reading = *reading, .bad_lines = bad_lines};
+    reader->values = (struct values){&reader->reading, &reader->detected.layout, &reader->splitter,
+                                     .times.format = reading->time_format};
+    reader->detected.header_line = SIZE_MAX;
+    for (int field = 0; field < FIELD_COUNT; field++)
+        reader->detected.layout.columns[field] = NO_COLUMN;
+    if (reading->purpose != READ_KEYS)
+        return;
+    /* Keys have no usual fields, and with none asked for, a line is a key whatever its format. */
+    const char **fields = reader->reading.fields;
+    reader->whole_lines = !reading->format &&
+                          (!fields[ROLE_TIME] || strcmp(fields[ROLE_TIME], FIELD_NONE) == 0) &&
+                          !fields[ROLE_SERVER] && !fields[ROLE_CLIENT];
+    for (enum role role = ROLE_SERVER; role <= ROLE_CLIENT; role++)
+        fields[role] = fields[role] ? fields[role] : FIELD_NONE;
+}
+
+static void split_ahead(struct reader *reader, enum step step)
+{
+    reader->splitter.found_count = 0;
+    if (step == STEP_READY && !reader->whole_lines)
+        layout_split_ahead(&reader->detected.layout, &reader->splitter, &reader->text.lines);
+}
+
+enum step reader_start(struct reader *reader, const struct reading *reading,
+                       const struct input *input, struct bad_lines *bad_lines)
+{
+    prepare(reader, reading, bad_lines);
+    if (!text_input_start(&reader->text, input))
+        return STEP_FAILED;
+    enum step step = find_layout(reader);
+    reader->first_format = reader->detected.layout.format;
+    size_t header = reader->detected.header_line;
+    if (step == STEP_READY && header != SIZE_MAX) {
+        buffer_add_slice(&reader->header, line_run_get(&reader->text.lines, header));
+        reader->text.lines.next = header + 1;
+    }
+    split_ahead(reader, step);
+    return step;
+}
+
+void reader_start_like(struct reader *reader, const struct reader *model, const struct input *input,
+                       struct bad_lines *bad_lines)
+{
+    prepare(reader, &model->reading, bad_lines);
+    reader->whole_lines = model->whole_lines;
+    text_input_start_inside(&reader->text, input);
+    reader->detected = model->detected;
+    reader->first_format = model->first_format;
+    buffer_add_slice(&reader->header, buffer_slice(&model->header));
+}
+
+bool reader_reject(struct reader *reader)
+{
+    uint64_t number = text_input_line_number(&reader->text, reader->line_index);
+    if (reader->reading.strict)
+        return error_set("%s: line %" PRIu64 ": %s", name_of(reader), number, error_message());
+    bad_lines_add(reader->bad_lines, name_of(reader), number, error_message());
+    return true;
+}
+
+/* READER_DRAINED stands for a comment of no consequence. */
+static enum reader_step heed_comment(struct reader *reader, struct slice line)
+{
+    struct layout *layout = &reader->detected.layout;
+    struct recording *recording = &reader->recording;
+    const char *directive = layout->format->directive;
+    if (directive && line.size > strlen(directive) && slice_starts_with(line, directive)) {
+        bool was_timed = layout_has(layout, ROLE_TIME);
+        if (detect_known_layout(&reader->reading, layout->format, line, layout) == ROLE_COUNT &&
+            was_timed == layout_has(layout, ROLE_TIME))
+            return READER_DRAINED;
+        error_record("%s: line %" PRIu64 ": the columns change, and one that is needed goes",
+                     name_of(reader), text_input_line_number(&reader->text, reader->line_index));
+        return READER_FAILED;
+    }
+    recording->ended |= slice_is(line, TEXT_RECORDS_END);
+    if (recording->present && slice_starts_with(line, TEXT_RECORDS_TIME) &&
+        number_parse_scaled(slice_after(line, strlen(TEXT_RECORDS_TIME)), SECOND, &recording->time))
+        return READER_MARK;
+    return READER_DRAINED;
+}
+
+/* A key may well start with #, as a colour or a hashtag does. */
+static bool is_comment(const struct reader *reader, struct slice line)
+{
+    const struct layout *layout = &reader->detected.layout;
+    if (!line_is_comment(line))
+        return false;
+    line = slice_trim(line);
+    return reader->reading.purpose != READ_KEYS || !layout->separator ||
+           layout->format->directive || line.size == 1 || is_blank(line.data[1]) ||
+           (layout->column_count > 1 && !memchr(line.data, layout->separator, line.size));
+}
+
+static bool is_no_record(struct reader *reader, struct slice line)
+{
+    const struct layout *layout = &reader->detected.layout;
+    if (layout->format->trailer && slice_is(line, layout->format->trailer))
+        reader->trailer_lines = 3;
+    bool in_trailer = reader->trailer_lines > 0;
+    reader->trailer_lines -= in_trailer;
+    return in_trailer || line_is_empty(line, layout->separator) ||
+           (layout->column_count != 1 && slice_equals(line, buffer_slice(&reader->header)));
+}
+
+/* Moves the columns to where this line has them. A log may gain virtual hosts, in some lines or
+ * from some day on. */
+static bool follow_shifts(struct reader *reader, struct slice line)
+{
+    const struct reading *reading = &reader->reading;
+    struct layout moved = reader->detected.layout;
+    moved.format = reader->first_format;
+    const struct format *with_host = format_with_host(moved.format);
+    struct shifts shifts;
+    if (with_host && !reading->format && !reading->fields[ROLE_SERVER] &&
+        shifts_find(moved.format, line, &shifts) && trial_is_full_host(shifts.last_word))
+        moved.format = with_host;
+    if (!detect_shifts(reading, line, &moved))
+        return false;
+    reader->detected.layout = moved;
+    return true;
+}
+
+enum reader_step reader_next(struct reader *reader)
+{
+    struct line_run *lines = &reader->text.lines;
+    while (lines->next < lines->count) {
+        reader->line_index = lines->next++;
+        struct slice line = line_run_get(lines, reader->line_index);
+        reader->line = line;
+        if (reader->whole_lines)
+            return READER_RECORD;
+        while (line.size && !line.data[0]) /* where a log was truncated under its writer */
+            line = slice_after(line, 1);
+        if (slice_starts_with(line, "\xEF\xBB\xBF")) /* where files were joined */
+            line = slice_after(line, 3);
+        if (is_comment(reader, line)) {
+            enum reader_step step = heed_comment(reader, slice_trim(line));
+            if (step != READER_DRAINED)
+                return step;
+            continue;
+        }
+        if (is_no_record(reader, line))
+            continue;
+        reader->line = line;
+        size_t last = reader->line_index;
+        enum split split = layout_split_lines(&reader->detected.layout, &reader->splitter, lines,
+                                              &last, &reader->line);
+        lines->next = last + 1;
+        if (split == SPLIT_BAD && follow_shifts(reader, line))
+            split = layout_split(&reader->detected.layout, &reader->splitter, line);
+        if (split == SPLIT_DONE)
+            return READER_RECORD;
+        if (split == SPLIT_OPEN_QUOTE && !reader->text.input.ended) {
+            lines->next = reader->line_index;
+            break;
+        }
+        if (!reader_reject(reader))
+            return READER_FAILED;
+        /* Among keys it is still a record, one with no key, so that answers stay in step. */
+        if (reader->reading.purpose == READ_KEYS &&
+            !layout_has(&reader->detected.layout, ROLE_TIME)) {
+            memset(reader->splitter.record.fields, 0, sizeof reader->splitter.record.fields);
+            reader->splitter.record.more_count = 0;
+            reader->line = line;
+            return READER_RECORD;
+        }
+    }
+    return READER_DRAINED;
+}
+
+enum step reader_fill(struct reader *reader, int64_t deadline)
+{
+    enum step step = text_input_fill(&reader->text, deadline);
+    split_ahead(reader, step);
+    if (step == STEP_END && reader->text.lines.count)
+        return STEP_READY; /* lines held for a quote that will now never close */
+    const struct recording *recording = &reader->recording;
+    if (step == STEP_END && recording->present && !recording->ended && !reader->text.stored &&
+        reader->reading.needs_end) {
+        error_record("%s: the records stop before their end: the stage that wrote them failed or "
+                     "was killed (to replay a recording that was cut short, use cms-parse)",
+                     name_of(reader));
+        return STEP_FAILED;
+    }
+    return step;
+}
+
+struct slice reader_key(struct reader *reader)
+{
+    const struct layout *layout = &reader->detected.layout;
+    if (!layout_has(layout, ROLE_CLIENT))
+        return reader->line;
+    return layout_bare_client(layout, layout_text(layout, &reader->splitter, ROLE_CLIENT));
+}
+
+bool reader_reconsider(struct reader *reader)
+{
+    struct layout *layout = &reader->detected.layout;
+    if (reader->reading.purpose == READ_KEYS || layout->format->traits & FORMAT_GENERIC ||
+        layout->separator || reader->splitter.record.fields[ROLE_CLIENT].data)
+        return false;
+    struct layout fresh = *layout;
+    struct names paths = {};
+    layout_read_paths(&reader->splitter, reader->line, &paths);
+    layout_resolve(&fresh, &paths, reader->reading.fields);
+    names_free(&paths);
+    if (memcmp(fresh.columns, layout->columns, sizeof fresh.columns) != 0 ||
+        strcmp(fresh.paths[ROLE_CLIENT], layout->paths[ROLE_CLIENT]) == 0)
+        return false;
+    *layout = fresh;
+    reader->splitter.found_count = 0;
+    return layout_split(layout, &reader->splitter, reader->line) == SPLIT_DONE;
+}
+
+void reader_close(struct reader *reader)
+{
+    text_input_close(&reader->text);
+    splitter_free(&reader->splitter);
+    buffer_free(&reader->header);
+    buffer_free(&reader->values.label);
+}

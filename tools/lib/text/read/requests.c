@@ -1,0 +1,273 @@
+#include "text/read/requests.h"
+
+#include "base/clock.h"
+#include "base/io/output.h"
+#include "base/program.h"
+#include "text/order/reorder.h"
+#include "text/read/row_reader.h"
+#include "text/read/sorted_read.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* In silence, time is passed on at multiples of this. */
+constexpr int64_t tick = 100 * MILLISECOND;
+
+/* A trickle is read at most this often. Waking two stages for every row would cost more than all
+ * the work on it. */
+constexpr int64_t gathering = 5 * MILLISECOND;
+constexpr int TRICKLE_ROWS = 256;
+
+/* In silence the time of a live stream goes on, this much behind, for loggers that buffer. */
+constexpr int64_t silence_allowance = SECOND;
+
+struct requests {
+    struct source source;
+    double rate;
+    uint64_t rows;
+    int64_t started, last_time; /* on the steady clock, and on the stream's */
+    bool trickling, ended;
+
+    struct sorter *sorter;
+    struct holdback holdback;
+    int64_t heard_at, heard_front; /* when a timed row last came, and the front then */
+    bool just_heard, live, tick_due;
+    size_t names_kept;
+
+    struct row_feed feed;
+    struct batch ordered;
+};
+
+static enum step feed_next(struct requests *requests, int64_t deadline)
+{
+    struct row_feed *feed = &requests->feed;
+    if (names_are_too_many(&feed->servers, requests->names_kept)) {
+        struct names old = row_feed_rename(feed);
+        holdback_rename(&requests->holdback, &old, &feed->servers);
+        requests->ordered.naming = feed->batch.naming;
+        requests->names_kept = feed->servers.count;
+        names_free(&old);
+    }
+    return row_feed_next(feed, deadline);
+}
+
+/* Passes over a recording's marks, for when its times are not used as they stand. */
+static enum step feed_rows(struct requests *requests, int64_t deadline)
+{
+    enum step step;
+    do
+        step = feed_next(requests, deadline);
+    while (step == STEP_READY && !requests->feed.batch.count);
+    return step;
+}
+
+static enum step next_as_it_stands(struct source *source, const struct batch **batch)
+{
+    struct requests *requests = (struct requests *)source;
+    *batch = &requests->feed.batch;
+    return feed_next(requests, NEVER);
+}
+
+static enum step next_at_rate(struct source *source, const struct batch **out)
+{
+    struct requests *requests = (struct requests *)source;
+    struct batch *batch = &requests->feed.batch;
+    enum step step = feed_rows(requests, NEVER);
+    if (step != STEP_READY)
+        return step;
+
+    double first = (double)requests->rows;
+    double rate = requests->rate;
+    requests->rows += batch->count;
+    if ((double)requests->rows / rate > time_in_seconds(TIME_LIMIT)) {
+        error_record("at this --rate the times run out of range");
+        return STEP_FAILED;
+    }
+    for (int row = 0, count = (int)batch->count; row < count; row++)
+        batch->times[row] = time_at_rate(first + row, rate);
+    batch->has_times = true;
+    *out = batch;
+    return STEP_READY;
+}
+
+static enum step next_by_arrival(struct source *source, const struct batch **out)
+{
+    struct requests *requests = (struct requests *)source;
+    struct batch *batch = &requests->feed.batch;
+    int64_t last = requests->started + requests->last_time;
+    int64_t deadline = requests->started + time_round_down(requests->last_time, tick) + tick;
+    if (requests->trickling) {
+        output_flush();
+        /* The last moment before a tick is spent listening, so rows land in their own slide. */
+        output_wait_for(-1, last + gathering < deadline - MILLISECOND ? last + gathering
+                                                                      : deadline - MILLISECOND);
+    }
+    enum step step = feed_rows(requests, deadline);
+    batch->time = requests->last_time = clock_steady() - requests->started;
+    requests->trickling = batch->count && batch->count < TRICKLE_ROWS;
+    *out = batch;
+    if (step == STEP_IDLE)
+        batch->time = time_round_down(batch->time, tick);
+    return step == STEP_IDLE ? STEP_READY : step;
+}
+
+static enum step next_sorted(struct source *source, const struct batch **batch)
+{
+    struct requests *requests = (struct requests *)source;
+    if (!requests->ended && !sort_feed(&requests->feed, requests->sorter))
+        return STEP_FAILED;
+    requests->ended = true;
+    *batch = &requests->ordered;
+    return sorter_next(requests->sorter, &requests->ordered);
+}
+
+/* When to move time on if no row comes. A replay never does, so it prints the same on every run. */
+static int64_t silence_deadline(struct requests *requests)
+{
+    const struct holdback *holdback = &requests->holdback;
+    if (requests->source.stored || holdback->front == INT64_MIN)
+        return NEVER;
+    int64_t now = clock_steady();
+    if (requests->just_heard) {
+        int64_t expected =
+            requests->live ? requests->heard_front + now - requests->heard_at : INT64_MIN;
+        requests->heard_front = holdback->front > expected ? holdback->front : expected;
+        requests->heard_at = now;
+        requests->live = llabs(requests->heard_front - holdback->wall_time) <= NEAR_PRESENT;
+    }
+    int64_t wait = requests->just_heard ? silence_allowance : tick;
+    requests->just_heard = false;
+    return requests->live ? now + wait : NEVER;
+}
+
+static enum step next_held_back(struct source *source, const struct batch **out)
+{
+    struct requests *requests = (struct requests *)source;
+    struct holdback *holdback = &requests->holdback;
+    *out = &requests->ordered;
+    while (!holdback_release(holdback, &requests->ordered)) {
+        if (requests->ended)
+            return STEP_END;
+        if (requests->tick_due) {
+            requests->tick_due = false;
+            requests->ordered.time = time_round_down(holdback->front - holdback->lateness, tick);
+            break;
+        }
+        enum step step = feed_rows(requests, silence_deadline(requests));
+        if (step == STEP_FAILED)
+            return step;
+        requests->ended = step == STEP_END;
+        requests->tick_due = step == STEP_IDLE;
+        if (step != STEP_READY) {
+            int64_t silence = clock_steady() - requests->heard_at - silence_allowance;
+            holdback_advance(holdback, requests->ended ? NEVER : requests->heard_front + silence);
+            continue;
+        }
+        requests->just_heard = true;
+        holdback->wall_time = source->stored ? INT64_MIN : clock_read(CLOCK_REALTIME);
+        if (holdback_passes(holdback, &requests->feed.batch)) {
+            *out = &requests->feed.batch;
+            break;
+        }
+        holdback_offer(holdback, &requests->feed.batch);
+    }
+    return STEP_READY;
+}
+
+static void close_requests(struct source *source)
+{
+    struct requests *requests = (struct requests *)source;
+    if (requests->sorter)
+        sorter_destroy(requests->sorter);
+    holdback_free(&requests->holdback);
+    row_feed_close(&requests->feed);
+    buffer_free(&requests->ordered.labels);
+    memory_free(requests);
+}
+
+static void choose_clock(struct requests *requests, const struct request_settings *settings)
+{
+    struct source *source = &requests->source;
+    const struct row_feed *feed = &requests->feed;
+    const struct recording *recording = &feed->reader.recording;
+    bool alone = !feed->reading.several_files;
+    bool holding = settings->lateness != LATENESS_UNSET;
+    source->clock = feed->reader.detected.calendar ? STREAM_CALENDAR : STREAM_TRACE;
+    if (settings->rate > 0) {
+        source->clock = STREAM_TRACE;
+        source->next = next_at_rate;
+    } else if (!feed->timed && (feed->stored || recording->present)) {
+        source->clock = STREAM_UNTIMED;
+        source->next = next_as_it_stands;
+    } else if (!feed->timed) {
+        source->clock = STREAM_ARRIVAL;
+        source->next = next_by_arrival;
+    } else if (recording->present && alone && !holding) {
+        source->clock = recording->clock;
+        source->lateness = recording->lateness;
+        source->next = next_as_it_stands;
+    } else if (!alone || (feed->stored && !holding)) {
+        requests->sorter = sorter_create();
+        source->next = next_sorted;
+    } else {
+        source->lateness = requests->holdback.lateness = holding ? settings->lateness : 0;
+        source->live = !feed->stored && llabs(feed->reader.detected.latest -
+                                              clock_read(CLOCK_REALTIME)) <= NEAR_PRESENT;
+        source->next = next_held_back;
+    }
+}
+
+static struct source *open_requests(const struct request_settings *settings,
+                                    const struct input *first, char **paths, int64_t started)
+{
+    struct requests *requests = memory_zeroed(1, sizeof *requests);
+    struct source *source = &requests->source;
+    source->close = close_requests;
+    requests->rate = settings->rate;
+    requests->rows = settings->first_row;
+    requests->started = started;
+    requests->holdback = holdback_create(0);
+    requests->ordered.server_names = &requests->feed.servers;
+    if (!row_feed_start(&requests->feed, &settings->reading, first, paths)) {
+        close_requests(source);
+        return nullptr;
+    }
+    source->stored = requests->feed.stored;
+    source->text_clients = requests->feed.reader.reading.text_clients;
+    choose_clock(requests, settings);
+    if (source->clock == STREAM_UNTIMED && !requests->feed.reader.recording.present &&
+        settings->reading.purpose == READ_REQUESTS)
+        program_warn(
+            "%s has no times, so it is one window and one report; cms-parse --rate replays "
+            "it as a stream",
+            requests->feed.reader.text.input.name);
+    return source;
+}
+
+struct source *requests_open(const struct request_settings *settings, char **paths)
+{
+    static char *standard_input[] = {"-", nullptr};
+    return open_requests(settings, nullptr, *paths ? paths : standard_input, clock_steady());
+}
+
+struct source *requests_open_records(const char *path, bool (*is_binary)(struct slice start),
+                                     struct source *(*open_binary)(struct input *input))
+{
+    static char *no_paths[] = {nullptr};
+    int64_t started = clock_steady();
+    struct input input;
+    if (!input_open(&input, path))
+        return nullptr;
+    enum step step = input_require(&input, 1);
+    if (step == STEP_END)
+        error_record("%s: there are no records", input.name);
+    if (step != STEP_READY) {
+        input_close(&input);
+        return nullptr;
+    }
+    if (is_binary(input_unread(&input)))
+        return open_binary(&input);
+    struct request_settings settings = REQUEST_DEFAULTS;
+    settings.reading.needs_end = true;
+    return open_requests(&settings, &input, no_paths, started);
+}

@@ -1,0 +1,49 @@
+/* Text as a source of timed requests. It decides where times come from, and puts rows in order:
+ *
+ *     rows with times, from files   sorted
+ *     rows with times, from a pipe  held back for the lateness
+ *     rows without, from a pipe     stamped on arrival, with time going on in silence
+ *     rows without, from files      one window
+ *     any rows, given a rate        row i at i / rate
+ */
+#pragma once
+
+#include "base/rows/batch.h"
+#include "text/format/read_options.h"
+
+constexpr int64_t LATENESS_UNSET = -1;
+
+struct request_settings {
+    struct reading reading;
+    double rate;        /* or 0 */
+    uint64_t first_row; /* the number that the rate counts from */
+    int64_t lateness;   /* once set, files too are held back rather than sorted */
+};
+
+#define REQUEST_DEFAULTS {.lateness = LATENESS_UNSET}
+
+/* clang-format off */
+#define REQUEST_TIME_OPTIONS(settings)                                                             \
+    READING_TIME_OPTIONS((settings).reading),                                                      \
+    {"rate", "R", "replay at R rows a second: row i gets the time i/R",                            \
+     OPTION_REAL, &(settings).rate, 1e-3, 1e12},                                                   \
+    {"lateness", "DURATION", "hold rows back this long to put them in order (0)",                  \
+     OPTION_DURATION, &(settings).lateness, 0, 1e10}
+/* clang-format on */
+
+/* When reading keys, a row's server is its group, and its client is a label with its key's hash. */
+static inline uint64_t key_hash_of_label(struct slice label)
+{
+    uint64_t hash;
+    memcpy(&hash, label.data + 1, sizeof hash);
+    return hash;
+}
+
+/* Reads `paths`, up to a null, or standard input if there are none. Returns once the first rows
+ * have shown what kind of input it is. Null on failure. */
+struct source *requests_open(const struct request_settings *settings, char **paths);
+
+/* Opens records of either form: those that `is_binary` go to `open_binary`, and text is read here.
+ */
+struct source *requests_open_records(const char *path, bool (*is_binary)(struct slice start),
+                                     struct source *(*open_binary)(struct input *input));

@@ -1,0 +1,42 @@
+/* Turns the records of one file after another into batches, in the order in which they stand. */
+#pragma once
+
+#include "text/read/record_reader.h"
+
+struct row_feed {
+    struct reading reading;
+    char **paths; /* those still to read, up to a null */
+    char **all_paths;
+    struct reader reader;
+    uint64_t hash_seed; /* for keys */
+    bool reading_file;
+    bool timed;  /* as the first file is, so must all be */
+    bool stored; /* no file so far could keep us waiting */
+
+    struct names servers;
+    struct server_cache *cache;
+    uint32_t file_server; /* for a file with no server field */
+    struct bad_lines bad_lines;
+    uint64_t good_rows, serverless_rows;
+    size_t more_done, more_count; /* further values of the present record */
+    bool mark_pending;
+    struct batch batch;
+};
+
+/* Starts on `first` if it is given, and goes on to `paths`. Reads until a layout is clear. The feed
+ * is zeroed beforehand, must not move, and is to be closed whatever the outcome. */
+bool row_feed_start(struct row_feed *feed, const struct reading *reading, const struct input *first,
+                    char **paths);
+
+/* Starts on `input`, which is in the middle of the file that `model` has started on. */
+void row_feed_start_like(struct row_feed *feed, const struct row_feed *model,
+                         const struct input *input);
+
+/* Fills feed->batch. With no rows in it, it carries a recording's mark. At the end, reports what
+ * was skipped, and fails if no row was good. */
+enum step row_feed_next(struct row_feed *feed, int64_t deadline);
+
+/* Starts the numbering of servers again. Hands over the old names, to be freed. */
+struct names row_feed_rename(struct row_feed *feed);
+
+void row_feed_close(struct row_feed *feed);

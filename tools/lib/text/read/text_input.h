@@ -1,0 +1,48 @@
+/* A text file or stream as runs of whole lines. It drops a byte-order mark, supplies a missing last
+ * newline, starts the decompressor for a compressed file, and refuses what is not UTF-8. */
+#pragma once
+
+#include "text/scan/scan.h"
+
+#include <sys/types.h>
+
+constexpr int TEXT_LINE_LIMIT = 16 << 20;
+
+struct text_input {
+    struct input input;
+    bool stored; /* a regular file, compressed or not */
+    struct line_run lines;
+    uint64_t lines_before; /* the present run */
+
+    const struct scan_kernel *kernel;
+    uint32_t *ends;
+    size_t ends_capacity;
+    size_t searched; /* unread bytes that are known to hold no newline */
+    bool checked;
+    pid_t decompressor;
+    const char *decompressor_name;
+    int stored_descriptor; /* how far it has been read shows the progress */
+    int64_t next_progress;
+    bool progress_shown;
+};
+
+/* Takes over an open input, from which nothing has been consumed. */
+bool text_input_start(struct text_input *text, const struct input *input);
+
+/* The same for an input that stands at the start of some later line. */
+void text_input_start_inside(struct text_input *text, const struct input *input);
+
+/* Reads on until there is a new whole line. The lines from lines.next on are kept, and come first
+ * in the new run. */
+enum step text_input_fill(struct text_input *text, int64_t deadline);
+
+/* The number, from 1, of a line of the present run. */
+static inline uint64_t text_input_line_number(const struct text_input *text, size_t line)
+{
+    return text->lines_before + line + 1;
+}
+
+/* The file's name without a compressor's suffix. */
+struct slice text_input_plain_name(struct slice path);
+
+void text_input_close(struct text_input *text);

@@ -1,0 +1,41 @@
+/* The portable stream of each slide's sketches: what its writer and readers share. See
+ * cms-export(5).
+ *
+ *     magic, a frame of parameters, then a frame for each pane that got rows in each slide */
+#pragma once
+
+#include "base/clock.h"
+#include "base/rows/batch.h"
+#include "sketch/countmin/shape.h"
+#include "wire/frames.h"
+
+#define EXPORT_MAGIC                                                                               \
+    "\x89"                                                                                         \
+    "CMSEXP1"
+
+struct export_header {
+    struct shape shape; /* with no heavy slots */
+    int64_t slide;
+    enum stream_clock clock; /* never STREAM_ARRIVAL */
+    bool text_clients;
+    bool live;      /* a frame comes every slide, even with no rows */
+    char name[256]; /* of the site, or empty */
+};
+
+enum export_flag {
+    EXPORT_CLOSES = 1, /* the last frame of its slide */
+    EXPORT_FINAL = 2,  /* and of the stream */
+};
+
+/* Times are stored plus this, so that they are never negative. */
+constexpr int64_t EXPORT_TIME_BIAS = 2 * TIME_LIMIT;
+
+/* Fails if it is too long. */
+bool export_set_name(struct export_header *header, const char *name);
+
+void export_write_header(struct buffer *out, const struct export_header *header);
+
+bool export_read_header(struct slice body, struct export_header *header);
+
+/* Fails with the first parameter that keeps the streams from being added. */
+bool export_match(const struct export_header *a, const struct export_header *b);

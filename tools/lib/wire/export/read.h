@@ -1,0 +1,41 @@
+/* Turns the frames of an export back into batches: listed clients become rows again, and cells
+ * travel as they are. Zero it and set `header` to start. */
+#pragma once
+
+#include "base/containers/count_map.h"
+#include "wire/export/header.h"
+
+/* What a frame says before its servers. */
+struct export_frame {
+    unsigned flags;
+    int64_t slide_end, pane;
+    uint64_t late;
+    int64_t lateness;
+    struct slice missing;
+    struct frame_cursor rest;
+};
+
+bool export_frame_parse(struct slice body, struct export_frame *frame);
+
+struct importer {
+    const struct export_header *header;
+    struct export_frame frame;
+    struct tally labels; /* by key: 1 + where its label starts in the frame */
+    const char *labels_start;
+    uint32_t server;
+    uint64_t clients_left, key, requests_left;
+    uint32_t *cells;
+    struct names servers;
+    struct batch batch;
+};
+
+/* Starts on a frame, whose bytes must stay until importer_next has ended. */
+void importer_load(struct importer *importer, const struct export_frame *frame);
+
+/* Fills importer->batch, or is STEP_END at the end of the frame. `name` is for messages. */
+enum step importer_next(struct importer *importer, const char *name);
+
+/* Makes importer->batch say that the stream has reached `time`. */
+void importer_tick(struct importer *importer, int64_t time);
+
+void importer_free(struct importer *importer);
