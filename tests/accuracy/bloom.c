@@ -39,7 +39,7 @@ static uint64_t count_found(const struct bloom *bloom, enum kind kind, uint64_t 
     return total;
 }
 
-static void trial(enum kind kind, double error, uint64_t capacity, uint64_t keys, uint64_t probes)
+static void scores(enum kind kind, double error, uint64_t capacity, uint64_t keys, uint64_t probes)
 {
     static struct bloom bloom;
     bloom_start(&bloom, &(struct bloom_parameters){1, error, capacity});
@@ -67,15 +67,15 @@ int main(int argc, char **argv)
 {
     (void)argv;
     if (argc > 1)
-        trial(ADDRESSES, 0.01, 500000000, 500000000, 10000000);
+        scores(ADDRESSES, 0.01, 500000000, 500000000, 10000000);
     for (enum kind kind = 0; kind < KINDS; kind++) {
-        trial(kind, 1e-2, 200000, 200000, 200000);
-        trial(kind, 1e-3, 200000, 200000, 1000000);
-        trial(kind, 1e-2, 1000, 1000000, 200000);
-        trial(kind, 1e-3, 1000, 1000000, 1000000);
+        scores(kind, 1e-2, 200000, 200000, 200000);
+        scores(kind, 1e-3, 200000, 200000, 1000000);
+        scores(kind, 1e-2, 1000, 1000000, 200000);
+        scores(kind, 1e-3, 1000, 1000000, 1000000);
         if (argc > 1) {
-            trial(kind, 1e-6, 200000, 200000, 200000000);
-            trial(kind, 1e-6, 1000, 1000000, 200000000);
+            scores(kind, 1e-6, 200000, 200000, 200000000);
+            scores(kind, 1e-6, 1000, 1000000, 200000000);
         }
     }
 }

@@ -74,20 +74,20 @@ static void fill_window(struct window *window, size_t count)
 {
     static struct batch batch;
     struct names names = {};
-    struct intake intake = {window};
+    struct row_buffers buffers = {window};
     for (int server = 0; server < SERVERS; server++)
         names_add(&names, (struct slice){&(char){(char)server}, 1});
     batch.server_names = &names;
     for (size_t row = 0; row < count; row++) {
         batch_add(&batch, 0, rows[row] & 255, (uint32_t)(rows[row] >> 8), slice_of(""));
         if (batch.count == BATCH_ROWS || row + 1 == count) {
-            CHECK(intake_add(&intake, &batch, 0, batch.count, 1));
+            CHECK(row_buffers_add(&buffers, &batch, 0, batch.count, 1));
             batch_clear(&batch);
         }
     }
-    CHECK(intake_expire(&intake, 0));
+    CHECK(row_buffers_expire(&buffers, 0));
     window_review(window, true);
-    intake_free(&intake);
+    row_buffers_free(&buffers);
     names_free(&names);
 }
 

@@ -43,12 +43,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         buffer_add_slice(&text, line);
         buffer_add_byte(&text, '\n');
     }
-    struct row_feed *feed = memory_zeroed(1, sizeof *feed);
+    struct row_reader *feed = memory_zeroed(1, sizeof *feed);
     char *paths[] = {fuzz_file(buffer_slice(&text)), nullptr};
-    CHECK(row_feed_start(feed, &(struct reading){.text_clients = data[0] & 8}, nullptr, paths));
-    if (row_feed_next(feed, NEVER) == STEP_READY)
+    CHECK(row_reader_start(feed, &(struct read_options){.text_clients = data[0] & 8}, nullptr,
+                           paths));
+    if (row_reader_next(feed, NEVER) == STEP_READY)
         check_copies(&feed->batch, DETECT_SAMPLE + 1);
-    row_feed_close(feed);
+    row_reader_close(feed);
     memory_free(feed);
     buffer_free(&text);
     return 0;

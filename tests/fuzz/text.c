@@ -20,11 +20,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (source)
         fuzz_sketch(source, FUZZ_SHAPE, SECOND);
     if (choice & 64) {
-        struct key_feed feed;
-        key_feed_start(&feed, &settings.reading, paths);
-        while (key_feed_next(&feed, NEVER) == STEP_READY)
+        struct key_reader feed;
+        key_reader_start(&feed, &settings.reading, paths);
+        while (key_reader_next(&feed, NEVER) == STEP_READY)
             continue;
-        key_feed_close(&feed);
+        key_reader_close(&feed);
     }
     return 0;
 }

@@ -33,7 +33,7 @@ static void test_words_round_trip(void)
 {
     struct random random = random_from_seed(1);
     struct buffer word = {};
-    for (int trial = 0; trial < 10000; trial++) {
+    for (int scores = 0; scores < 10000; scores++) {
         uint64_t bytes = random_next(&random);
         struct slice text = {(const char *)&bytes, 1 + random_below(&random, 8)};
         word.size = 0;

@@ -104,20 +104,20 @@ static void test_cells_widen(void)
 static void test_tally(void)
 {
     static uint32_t expected[5000];
-    struct tally tally = {};
+    struct count_map count_map = {};
     struct random random = random_from_seed(2);
     for (int step = 0; step < 400000; step++) {
         uint64_t key = random_below(&random, countof(expected));
         if (step / 50000 % 2 == 0 && step % 3 == 0) {
-            tally_add(&tally, key << 40, 1);
+            count_map_add(&count_map, key << 40, 1);
             expected[key]++;
         } else if (expected[key] && step / 50000 % 2) {
-            CHECK(tally_subtract(&tally, key << 40, 1) == --expected[key]);
+            CHECK(count_map_subtract(&count_map, key << 40, 1) == --expected[key]);
         }
-        CHECK(tally_count(&tally, key << 40) == expected[key]);
+        CHECK(count_map_count(&count_map, key << 40) == expected[key]);
     }
-    CHECK(tally.size < 500);
-    tally_free(&tally);
+    CHECK(count_map.size < 500);
+    count_map_free(&count_map);
 }
 
 static int by_value(const void *a, const void *b)

@@ -10,7 +10,7 @@ static struct settings settings = {.sizing.seed = SEED_UNSET};
 
 static const struct option_spec options[] = {
     KEY_OPTION(settings.reading),
-    READING_OPTIONS(settings.reading),
+    READ_OPTIONS(settings.reading),
     {"header", nullptr, "check, new: also print the input's header", OPTION_FLAG, &settings.header},
     {"capacity", "N", "keys that a new filter takes before it grows (1000000)", OPTION_COUNT,
      &settings.sizing.capacity, 1, 1e12},
@@ -31,7 +31,7 @@ static const struct option_spec options[] = {
     {"all", nullptr, "check: succeed only if every key may be present", OPTION_FLAG, &settings.all},
     {"window", "DURATION", "new: forget a key that has not been seen for this long",
      OPTION_DURATION, &settings.window, 0.001, 1e10},
-    READING_TIME_OPTIONS(settings.reading),
+    READ_TIME_OPTIONS(settings.reading),
     {"rate", "R", "new: take row i to come at the time i/R", OPTION_REAL, &settings.rate, 1e-3,
      1e12},
     {},

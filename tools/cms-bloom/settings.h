@@ -5,7 +5,7 @@
 #include "text/format/read_options.h"
 
 struct settings {
-    struct reading reading;
+    struct read_options reading;
     struct bloom_parameters sizing; /* 0, or SEED_UNSET, for what was not given */
     int64_t window;
     double rate;

@@ -11,22 +11,22 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-static struct key_feed feed;
+static struct key_reader feed;
 static struct bloom bloom;
 static bool *found; /* for each key of the batch */
 static size_t found_capacity;
 
 static void start_feed(const struct settings *settings, uint64_t seed, char **files)
 {
-    struct reading reading = settings->reading;
+    struct read_options reading = settings->reading;
     reading.seed = seed;
-    key_feed_start(&feed, &reading, files);
+    key_reader_start(&feed, &reading, files);
 }
 
 static enum step next_batch(const struct settings *settings, int64_t deadline)
 {
     static bool header_done;
-    enum step step = key_feed_next(&feed, deadline);
+    enum step step = key_reader_next(&feed, deadline);
     program_check(step != STEP_FAILED);
     MEMORY_RESERVE(found, found_capacity, feed.key_count + 1);
     if (settings->header && !header_done && feed.reader.header.size) {
@@ -40,7 +40,7 @@ static enum step next_batch(const struct settings *settings, int64_t deadline)
 static bool has_key_that_is(size_t record, bool wanted)
 {
     bool has = false;
-    for (size_t key = key_feed_first_key(&feed, record); key < feed.key_ends[record]; key++)
+    for (size_t key = key_reader_first_key(&feed, record); key < feed.key_ends[record]; key++)
         has |= found[key] == wanted;
     return has;
 }
@@ -131,21 +131,22 @@ static void pass_on_new(void)
 
 static int pass_new_within_window(const struct settings *settings, char **files)
 {
-    static struct recent recent;
-    recent.window = settings->window;
+    static struct last_seen last_seen;
+    last_seen.window = settings->window;
     int64_t started = clock_steady();
     start_feed(settings, settings->sizing.seed, files);
     for (uint64_t rows = 0; next_batch(settings, NEVER) == STEP_READY; pass_on_new()) {
-        if (feed.stored && !key_feed_has_times(&feed) && settings->rate == 0)
+        if (feed.stored && !key_reader_has_times(&feed) && settings->rate == 0)
             program_misuse("%s has no times for --window to go by: give --time or --rate",
                            feed.reader.text.input.name);
         int64_t now = clock_steady() - started;
         for (size_t record = 0; record < feed.record_count; record++) {
             int64_t time = settings->rate > 0 ? time_at_rate((double)rows++, settings->rate)
-                           : key_feed_has_times(&feed) ? feed.times[record]
-                                                       : now;
-            for (size_t key = key_feed_first_key(&feed, record); key < feed.key_ends[record]; key++)
-                found[key] = recent_see(&recent, feed.hashes[key], time);
+                           : key_reader_has_times(&feed) ? feed.times[record]
+                                                         : now;
+            for (size_t key = key_reader_first_key(&feed, record); key < feed.key_ends[record];
+                 key++)
+                found[key] = last_seen_see(&last_seen, feed.hashes[key], time);
         }
     }
     return EXIT_SUCCESS;

@@ -15,10 +15,10 @@
 #include <unistd.h>
 
 static struct request_settings settings = {{READ_KEYS, .seed = 1}, .lateness = LATENESS_UNSET};
-static struct pacer pacer;
+static struct slide_clock slides;
 static struct counts counts;
 static struct source *source;
-static struct sheet sheet = {.out = &output};
+static struct table table = {.out = &output};
 static double error = 0.005;
 static uint64_t groups = 8, group_size = 16;
 static int method, format;
@@ -30,8 +30,8 @@ static const struct option_spec options[] = {
     {"by", "FIELD", "count each value of this field apart", OPTION_TEXT,
      &settings.reading.fields[ROLE_SERVER]},
     {"window", "DURATION", "count over a sliding window, and print a row each slide",
-     OPTION_DURATION, &pacer.pacing.window, 0.001, 1e10},
-    {"slide", "DURATION", "how far the window moves (1)", OPTION_DURATION, &pacer.pacing.slide,
+     OPTION_DURATION, &slides.pacing.window, 0.001, 1e10},
+    {"slide", "DURATION", "how far the window moves (1)", OPTION_DURATION, &slides.pacing.slide,
      0.001, 1e10},
     {"exact", nullptr, "give the true count beside the estimate", OPTION_FLAG, &counts.exact_too},
     {"method", "ull|fm", "UltraLogLog (the default), or classic Flajolet-Martin", OPTION_CHOICE,
@@ -44,7 +44,7 @@ static const struct option_spec options[] = {
     {"save", "FILE", "also keep the sketches in this file", OPTION_TEXT, &save_path},
     {"merge", nullptr, "the inputs are saved sketches: count them all together", OPTION_FLAG,
      &merging},
-    READING_AND_WRITING_OPTIONS(settings.reading, format, "table|" SHEET_STYLES),
+    READ_AND_WRITING_OPTIONS(settings.reading, format, "table|" TABLE_STYLES),
     REQUEST_TIME_OPTIONS(settings),
     {},
 };
@@ -68,7 +68,7 @@ static struct {
 
 static void start_page(enum stream_clock clock)
 {
-    page.spreadsheet = page.windowed && counts.exact_too && sheet.style == SHEET_CSV;
+    page.spreadsheet = page.windowed && counts.exact_too && table.style == TABLE_CSV;
     page.dated = page.spreadsheet || (page.windowed && clock == STREAM_CALENDAR);
     page.origin = clock == STREAM_ARRIVAL ? 0 : NEVER;
     page.date_of_zero = clock == STREAM_ARRIVAL ? time_round_down(page.date_of_zero, SECOND) : 0;
@@ -81,30 +81,30 @@ static void start_page(enum stream_clock clock)
     };
     for (size_t i = 0; i < countof(names); i++)
         if (names[i][page.spreadsheet])
-            sheet_add_column(&sheet, names[i][page.spreadsheet]);
-    if (sheet.column_count > 1)
-        sheet_header(&sheet);
+            table_add_column(&table, names[i][page.spreadsheet]);
+    if (table.column_count > 1)
+        table_header(&table);
 }
 
 static void print_row(const struct group_count *group)
 {
     if (page.windowed && !page.spreadsheet)
-        sheet_seconds(&sheet, page.slide.time - page.origin);
+        table_seconds(&table, page.slide.time - page.origin);
     if (page.dated)
-        sheet_date(&sheet, page.date_of_zero + page.slide.time);
+        table_date(&table, page.date_of_zero + page.slide.time);
     if (page.grouped)
-        sheet_name(&sheet, group->name);
-    sheet_count(&sheet, page.spreadsheet ? group->exact : group->estimate);
+        table_name(&table, group->name);
+    table_count(&table, page.spreadsheet ? group->exact : group->estimate);
     if (counts.exact_too)
-        sheet_count(&sheet, page.spreadsheet ? group->estimate : group->exact);
+        table_count(&table, page.spreadsheet ? group->estimate : group->exact);
     output_flush_if_large();
 }
 
 static bool print_slide(void *context, const struct slide *slide)
 {
     (void)context;
-    page.origin = page.origin == NEVER ? slide->time - pacer.pacing.slide : page.origin;
-    if (pacer_late_is_news(slide, page.ending, &page.late_named, ""))
+    page.origin = page.origin == NEVER ? slide->time - slides.pacing.slide : page.origin;
+    if (slide_clock_late_is_news(slide, page.ending, &page.late_named, ""))
         program_warn("%s", error_message());
     page.slide = *slide;
     counts_visit(&counts, print_row);
@@ -146,15 +146,15 @@ static void count_rows(char **files)
     program_check(source);
     if (page.windowed && source->clock == STREAM_UNTIMED)
         program_misuse("the input has no times for --window to go by: give --time or --rate");
-    pacer.pacing.clock = page.windowed ? source->clock : STREAM_UNTIMED;
-    pacer.lateness = source->lateness;
-    pacer.client = (struct pacer_client){nullptr, add_rows, expire_panes, print_slide};
-    start_page(pacer.pacing.clock);
+    slides.pacing.clock = page.windowed ? source->clock : STREAM_UNTIMED;
+    slides.lateness = source->lateness;
+    slides.client = (struct slide_clock_client){nullptr, add_rows, expire_panes, print_slide};
+    start_page(slides.pacing.clock);
     const struct batch *batch;
     for (enum step step; (step = source->next(source, &batch)) != STEP_END;)
-        program_check(step == STEP_READY && pacer_take(&pacer, batch));
+        program_check(step == STEP_READY && slide_clock_take(&slides, batch));
     page.ending = true;
-    pacer_finish(&pacer);
+    slide_clock_finish(&slides);
 }
 
 /* The usual job needs neither times nor groups, and is several times quicker without them. */
@@ -166,7 +166,7 @@ static void count_keys(char **files)
     settings.reading.seed = facts.seed;
     page.grouped = facts.grouped;
     start_page(STREAM_UNTIMED);
-    print_slide(nullptr, &pacer.open);
+    print_slide(nullptr, &slides.open);
 }
 
 static bool is_same_file(const char *path, const char *input)
@@ -196,19 +196,19 @@ int main(int argc, char **argv)
 {
     format = !isatty(STDOUT_FILENO);
     char **files = options_parse(&command, argc, argv);
-    sheet.style = (enum sheet_style)reading_share_format(&settings.reading, format, SHEET_JSON + 1,
-                                                         !isatty(STDOUT_FILENO));
+    table.style = (enum table_style)read_share_format(&settings.reading, format, TABLE_JSON + 1,
+                                                      !isatty(STDOUT_FILENO));
     counts.rules =
         (struct distinct_rules){(enum distinct_method)method, distinct_precision_for(error),
                                 (uint32_t)groups, (uint32_t)group_size};
-    page.windowed = pacer.pacing.window;
+    page.windowed = slides.pacing.window;
     page.grouped = settings.reading.fields[ROLE_SERVER];
     if (!page.windowed &&
-        (pacer.pacing.slide || settings.rate > 0 || settings.reading.fields[ROLE_TIME]))
+        (slides.pacing.slide || settings.rate > 0 || settings.reading.fields[ROLE_TIME]))
         program_misuse("--slide, --rate and --time need --window");
     check_saving(files);
-    pacer.pacing.slide = pacer.pacing.slide ? pacer.pacing.slide : SECOND;
-    if (!pacing_check(&pacer.pacing))
+    slides.pacing.slide = slides.pacing.slide ? slides.pacing.slide : SECOND;
+    if (!pacing_check(&slides.pacing))
         program_misuse("%s", error_message());
     if (!page.windowed || settings.rate > 0)
         settings.reading.fields[ROLE_TIME] = FIELD_NONE;

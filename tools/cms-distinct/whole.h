@@ -4,4 +4,4 @@
 #include "counts.h"
 #include "text/format/read_options.h"
 
-bool whole_count(struct counts *counts, const struct reading *reading, char **paths);
+bool whole_count(struct counts *counts, const struct read_options *reading, char **paths);

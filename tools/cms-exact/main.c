@@ -63,9 +63,9 @@ int main(int argc, char **argv)
     memory_set_budget(settings.memory, "shorten --window, use cms-sketch and cms-pairs, or raise "
                                        "--memory if the machine has more");
 
-    source = requests_open_records(files[0], records_are_binary, sources_open_binary);
+    source = requests_open_records(files[0], records_are_binary, binary_source_open);
     program_check(source);
-    if (!sources_settle_pacing(source, &settings.pacing))
+    if (!binary_source_settle_pacing(source, &settings.pacing))
         program_misuse("%s", error_message());
     results_write_header(&output, &writer, &settings.pacing);
     struct counter counter = {pairs_create(&writer.query), .version = UINT64_MAX};

@@ -37,7 +37,7 @@ static void open_inputs(char **files)
     struct input *inputs = memory_zeroed(count, sizeof *inputs);
     for (size_t i = 0; i < count; i++)
         program_check(input_open(&inputs[i], files[i]));
-    source = imports_open(inputs, count, patience);
+    source = merge_open(inputs, count, patience);
     memory_free(inputs);
     program_check(source);
 }
@@ -47,11 +47,11 @@ int main(int argc, char **argv)
     char **files = options_parse(&command, argc, argv);
     memory_set_budget(settings.memory, "export with a larger --epsilon, or raise --memory");
     open_inputs(files);
-    struct export_header header = *imports_header(source);
+    struct export_header header = *merge_header(source);
     if (!export_set_name(&header, name))
         program_misuse("%s", error_message());
     /* How late is too late is for the stage that has the window to say. */
     settings.pacing = (struct pacing){.window = TIME_LIMIT, .slide = header.slide};
-    program_check(exporter_run(&settings, &header, source) && imports_were_whole(source));
+    program_check(exporter_run(&settings, &header, source) && merge_was_whole(source));
     return output_close();
 }

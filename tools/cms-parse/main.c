@@ -14,7 +14,7 @@ static bool as_text;
 static struct source *source;
 
 static const struct option_spec options[] = {
-    READING_OPTIONS(settings.reading),
+    READ_OPTIONS(settings.reading),
     {"server", "FIELD", "where the server is: a column's number or name, a JSON path, or -",
      OPTION_TEXT, &settings.reading.fields[ROLE_SERVER]},
     {"client", "FIELD", "where the client is", OPTION_TEXT, &settings.reading.fields[ROLE_CLIENT]},

@@ -147,12 +147,12 @@ static bool answer_pair(struct inquiry *inquiry)
     grid_count(grid, pair.similarity);
     grid_count(grid, pairs_find(bounder, &two)->quantiles[QUANTILE_100]);
     buffer_printf(grid_cell(grid), "%.0f\t%.4f\t%s", findings->noise, pair.cosine,
-                  pair.culprits.count ? "" : "-");
-    for (unsigned i = 0; i < pair.culprits.count; i++) {
-        const struct culprit *culprit = &pair.culprits.clients[i];
+                  pair.top_clients.count ? "" : "-");
+    for (unsigned i = 0; i < pair.top_clients.count; i++) {
+        const struct contributor *contributor = &pair.top_clients.clients[i];
         buffer_add_string(&grid->cells, i ? "|" : "");
-        client_format_word(&grid->cells, culprit->address, culprit->label);
-        buffer_printf(&grid->cells, " %.4f", culprit->share);
+        client_format_word(&grid->cells, contributor->address, contributor->label);
+        buffer_printf(&grid->cells, " %.4f", contributor->share);
     }
     grid_end_row(grid);
     pairs_destroy(bounder);

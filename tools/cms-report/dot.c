@@ -21,8 +21,8 @@ static void write_group(struct buffer *out, struct names *nodes, const struct gr
                         size_t number)
 {
     struct buffer label = {};
-    buffer_printf(&label, "%u servers%s", group->size, group->culprits.count ? ", by " : "");
-    prose_culprits(&label, &group->culprits);
+    buffer_printf(&label, "%u servers%s", group->size, group->top_clients.count ? ", by " : "");
+    prose_top_clients(&label, &group->top_clients);
     buffer_printf(out, "  subgraph cluster_%zu {\n  color=gray; label=", number);
     quoted_add(out, buffer_slice(&label), true);
     buffer_add_string(out, ";\n");

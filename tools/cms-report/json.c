@@ -2,13 +2,13 @@
 #include "base/io/escape.h"
 #include "columns.h"
 
-static void add_culprits(struct buffer *out, const struct culprits *culprits)
+static void add_top_clients(struct buffer *out, const struct top_clients *top_clients)
 {
     buffer_add_byte(out, '[');
-    for (unsigned i = 0; i < culprits->count; i++) {
+    for (unsigned i = 0; i < top_clients->count; i++) {
         buffer_add_string(out, i ? ",{\"client\":" : "{\"client\":");
-        escape_json(out, culprit_name(&culprits->clients[i]));
-        buffer_printf(out, ",\"share\":%g}", culprits->clients[i].share);
+        escape_json(out, contributor_name(&top_clients->clients[i]));
+        buffer_printf(out, ",\"share\":%g}", top_clients->clients[i].share);
     }
     buffer_add_byte(out, ']');
 }
@@ -34,7 +34,7 @@ static void add_top(struct buffer *out, const struct findings *findings)
         lines_add_count(out, ",\"similarity\":", pair->similarity);
         lines_add_count(out, ",\"at_most\":", pair->at_most);
         buffer_printf(out, ",\"cosine\":%g,\"clients\":", pair->cosine);
-        add_culprits(out, &pair->culprits);
+        add_top_clients(out, &pair->top_clients);
         buffer_add_byte(out, '}');
     }
     buffer_add_byte(out, ']');
@@ -50,7 +50,7 @@ static void add_groups(struct buffer *out, const struct findings *findings)
     buffer_add_string(out, "],\"group_clients\":[");
     for (size_t i = 0; i < findings->group_count; i++) {
         buffer_add_string(out, i ? "," : "");
-        add_culprits(out, &findings->groups[i].culprits);
+        add_top_clients(out, &findings->groups[i].top_clients);
     }
     buffer_add_byte(out, ']');
 }

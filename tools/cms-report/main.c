@@ -52,7 +52,7 @@ static void warn_of_troubles(const struct report *report, bool at_end)
                      "cms-sketch --epsilon %.1g, or raise the threshold",
                      epsilon);
     }
-    if (pacer_late_is_news(slide, at_end, &late_named, "cms-parse "))
+    if (slide_clock_late_is_news(slide, at_end, &late_named, "cms-parse "))
         program_warn("%s", error_message());
     if (report->line.skipped && !skips_named) {
         skips_named = true;

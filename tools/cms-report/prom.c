@@ -50,11 +50,11 @@ static void write_pairs(struct buffer *out, const struct listed_pair *pairs, siz
     }
     describe(out, "cms_pair_client_ratio", "gauge", "A client's share of a pair's similarity.");
     for (size_t i = 0; i < count; i++) {
-        for (unsigned j = 0; j < pairs[i].culprits.count; j++) {
+        for (unsigned j = 0; j < pairs[i].top_clients.count; j++) {
             begin_pair(out, "cms_pair_client_ratio", &pairs[i]);
             buffer_add_string(out, ",client=");
-            quoted_add(out, culprit_name(&pairs[i].culprits.clients[j]), false);
-            buffer_printf(out, "} %g\n", pairs[i].culprits.clients[j].share);
+            quoted_add(out, contributor_name(&pairs[i].top_clients.clients[j]), false);
+            buffer_printf(out, "} %g\n", pairs[i].top_clients.clients[j].share);
         }
     }
 }

@@ -2,14 +2,14 @@
 
 #include "base/io/escape.h"
 
-void prose_culprits(struct buffer *out, const struct culprits *culprits)
+void prose_top_clients(struct buffer *out, const struct top_clients *top_clients)
 {
-    for (unsigned i = 0; i < culprits->count; i++) {
-        double percent = 100 * culprits->clients[i].share;
+    for (unsigned i = 0; i < top_clients->count; i++) {
+        double percent = 100 * top_clients->clients[i].share;
         if (i && percent < 0.5)
             break;
         buffer_add_string(out, i ? ", " : "");
-        escape_shown(out, culprit_name(&culprits->clients[i]));
+        escape_shown(out, contributor_name(&top_clients->clients[i]));
         buffer_printf(out, percent < 0.5 ? " <1%%" : " %.0f%%", percent);
     }
 }
@@ -23,8 +23,8 @@ void prose_group(struct buffer *out, const struct group *group, uint32_t most_na
     }
     if (group->size > most_names)
         buffer_printf(out, " and %u more", group->size - most_names);
-    if (group->culprits.count) {
+    if (group->top_clients.count) {
         buffer_add_string(out, "  by ");
-        prose_culprits(out, &group->culprits);
+        prose_top_clients(out, &group->top_clients);
     }
 }

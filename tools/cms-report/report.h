@@ -39,7 +39,7 @@ static inline const char *change_name(enum change_kind kind)
 }
 
 /* Clients come out of result lines as text labels. */
-static inline struct slice culprit_name(const struct culprit *culprit)
+static inline struct slice contributor_name(const struct contributor *contributor)
 {
-    return slice_after(culprit->label, 1);
+    return slice_after(contributor->label, 1);
 }

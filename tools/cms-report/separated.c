@@ -3,12 +3,12 @@
 #include "base/io/escape.h"
 #include "columns.h"
 
-static void add_culprits(struct buffer *out, const struct culprits *culprits)
+static void add_top_clients(struct buffer *out, const struct top_clients *top_clients)
 {
-    for (unsigned i = 0; i < culprits->count; i++) {
+    for (unsigned i = 0; i < top_clients->count; i++) {
         buffer_add_byte(out, '|');
-        escape_word(out, culprit_name(&culprits->clients[i]));
-        buffer_printf(out, " %g", culprits->clients[i].share);
+        escape_word(out, contributor_name(&top_clients->clients[i]));
+        buffer_printf(out, " %g", top_clients->clients[i].share);
     }
 }
 
@@ -18,7 +18,7 @@ static void add_group(struct buffer *out, const struct group *group)
         buffer_add_string(out, i ? " " : "");
         escape_word(out, group->servers[i]);
     }
-    add_culprits(out, &group->culprits);
+    add_top_clients(out, &group->top_clients);
 }
 
 static void add_groups(struct buffer *out, const struct report *report)
@@ -40,7 +40,7 @@ static void add_top(struct buffer *out, const struct report *report)
         lines_add_count(out, " ", pair->similarity);
         lines_add_count(out, " ", pair->at_most);
         buffer_printf(out, " %g", pair->cosine);
-        add_culprits(out, &pair->culprits);
+        add_top_clients(out, &pair->top_clients);
     }
 }
 

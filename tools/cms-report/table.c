@@ -59,8 +59,8 @@ static void write_pair(struct buffer *out, const struct listed_pair *pair)
     escape_shown(out, pair->b);
     lines_add_count(out, "  similarity ", pair->similarity);
     lines_add_count(out, " (at most ", pair->at_most);
-    buffer_printf(out, ")  cosine %.2f%s", pair->cosine, pair->culprits.count ? "  by " : "");
-    prose_culprits(out, &pair->culprits);
+    buffer_printf(out, ")  cosine %.2f%s", pair->cosine, pair->top_clients.count ? "  by " : "");
+    prose_top_clients(out, &pair->top_clients);
     buffer_add_byte(out, '\n');
 }
 

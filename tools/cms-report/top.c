@@ -115,7 +115,7 @@ static int draw_groups(struct view *view, const struct findings *findings, int r
     put(view, row++, 0, A_BOLD);
     for (size_t i = 0; i < findings->group_count && i < MOST_GROUPS; i++) {
         const struct group *group = &findings->groups[i];
-        size_t room = (size_t)(group->culprits.count ? COLS / 3 : COLS - 30);
+        size_t room = (size_t)(group->top_clients.count ? COLS / 3 : COLS - 30);
         uint32_t names = 0;
         for (size_t used = 0; names < group->size && used < room; names++)
             used += group->servers[names].size + 1;
@@ -148,7 +148,7 @@ static void draw_pairs(struct view *view, const struct report *report, int row)
         add_padded_name(&view->line, pair->a);
         add_padded_name(&view->line, pair->b);
         buffer_printf(&view->line, "%10.0f %6.2f  ", (double)pair->similarity, pair->cosine);
-        prose_culprits(&view->line, &pair->culprits);
+        prose_top_clients(&view->line, &pair->top_clients);
         put(view, row++, 2, A_NORMAL);
     }
 }

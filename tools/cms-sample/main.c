@@ -36,8 +36,8 @@ static const struct option_spec options[] = {
     {"every", "DURATION", "report this often, as well as at the end", OPTION_DURATION,
      &settings.every, 0.001, 1e10},
     {"every-record", nullptr, "report after each tagged post", OPTION_FLAG, &settings.every_record},
-    READING_AND_WRITING_OPTIONS(settings.reading, format, "text|" SHEET_STYLES),
-    READING_TIME_OPTIONS(settings.reading),
+    READ_AND_WRITING_OPTIONS(settings.reading, format, "text|" TABLE_STYLES),
+    READ_TIME_OPTIONS(settings.reading),
     {"rate", "R", "take record i to come at the time i/R", OPTION_REAL, &settings.rate, 1e-3, 1e12},
     {},
 };
@@ -54,9 +54,9 @@ static const struct command command = {
 static void settle_settings(void)
 {
     const char **fields = settings.reading.fields;
-    int style = reading_share_format(&settings.reading, format, SHEET_JSON + 1, 0);
+    int style = read_share_format(&settings.reading, format, TABLE_JSON + 1, 0);
     settings.report.as_text = !style;
-    settings.report.sheet.style = (enum sheet_style)style;
+    settings.report.table.style = (enum table_style)style;
     settings.tagged = tags_field || settings.hashtags;
     if (!settings.tagged && (settings.every || settings.every_record || settings.fold_case))
         program_misuse("--every, --every-record and --ignore-case need --tags or --hashtags");

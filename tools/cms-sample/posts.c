@@ -8,7 +8,7 @@
 struct walk {
     struct sample *sample;
     struct post_settings *settings;
-    struct reader reader;
+    struct record_reader reader;
     struct bad_lines bad_lines;
     struct buffer tags;
     uint64_t records;
@@ -19,7 +19,7 @@ struct walk {
     struct json_plan each;
     struct layout layout;
     struct splitter splitter;
-    struct values values;
+    struct field_values values;
     bool failed;
 };
 
@@ -40,13 +40,13 @@ static void reach(struct walk *walk, int64_t time)
     walk->due = time_round_down(time, every) + every;
 }
 
-static bool keep_time(struct walk *walk, struct values *values)
+static bool keep_time(struct walk *walk, struct field_values *values)
 {
     const struct post_settings *settings = walk->settings;
     int64_t time = settings->rate > 0 ? time_at_rate((double)walk->records, settings->rate) : 0;
     if (!settings->every || goes_by_arrival(settings))
         return true;
-    if (settings->rate == 0 && !values_time(values, &time))
+    if (settings->rate == 0 && !field_values_time(values, &time))
         return false;
     /* The row after a wild time brings the schedule back. */
     if (walk->records && time < walk->previous_time - DAY)
@@ -58,7 +58,7 @@ static bool keep_time(struct walk *walk, struct values *values)
 }
 
 /* `line` has been split by `values`. */
-static bool take_post(struct walk *walk, struct values *values, struct slice line)
+static bool take_post(struct walk *walk, struct field_values *values, struct slice line)
 {
     struct post_settings *settings = walk->settings;
     const struct record *record = &values->splitter->record;
@@ -92,26 +92,26 @@ static void take_element(void *context, unsigned path, const char *text, size_t 
     else if (!walk->failed &&
              (layout_split(&walk->layout, &walk->splitter, element) != SPLIT_DONE ||
               !take_post(walk, &walk->values, element)))
-        walk->failed = !reader_reject(&walk->reader);
+        walk->failed = !record_reader_reject(&walk->reader);
 }
 
 static bool take_record(struct walk *walk)
 {
-    struct reader *reader = &walk->reader;
+    struct record_reader *reader = &walk->reader;
     if (!walk->pages)
-        return take_post(walk, &reader->values, reader->line) || reader_reject(reader);
+        return take_post(walk, &reader->values, reader->line) || record_reader_reject(reader);
     if (!slice_trim(reader->line).size)
         return true;
     const char *fault = json_each(walk->pages, reader->line.data, reader->line.size, &walk->each,
                                   take_element, walk);
     if (fault && !walk->failed)
-        return error_set("not a JSON object (%s)", fault) || reader_reject(reader);
+        return error_set("not a JSON object (%s)", fault) || record_reader_reject(reader);
     return !walk->failed;
 }
 
 static bool read_file(struct walk *walk)
 {
-    struct reader *reader = &walk->reader;
+    struct record_reader *reader = &walk->reader;
     bool by_arrival = goes_by_arrival(walk->settings);
     if (by_arrival && reader->text.stored)
         return error_set("%s has no times for --every to go by: give --time or --rate",
@@ -119,10 +119,10 @@ static bool read_file(struct walk *walk)
     for (enum step step = STEP_READY; step != STEP_END;) {
         if (by_arrival)
             reach(walk, clock_steady() - walk->started);
-        for (enum reader_step next; (next = reader_next(reader)) != READER_DRAINED;)
+        for (enum reader_step next; (next = record_reader_next(reader)) != READER_DRAINED;)
             if (next == READER_FAILED || (next == READER_RECORD && !take_record(walk)))
                 return false;
-        step = reader_fill(reader, by_arrival ? walk->started + walk->due : NEVER);
+        step = record_reader_fill(reader, by_arrival ? walk->started + walk->due : NEVER);
         if (step == STEP_FAILED)
             return false;
     }
@@ -130,14 +130,14 @@ static bool read_file(struct walk *walk)
 }
 
 /* The fields are then those of the records inside, and the reader yields whole lines. */
-static bool prepare_for_pages(struct walk *walk, struct reading *reading)
+static bool prepare_for_pages(struct walk *walk, struct read_options *reading)
 {
     walk->layout.format = formats;
-    walk->values = (struct values){&walk->settings->reading, &walk->layout, &walk->splitter,
-                                   .times.format = reading->time_format};
+    walk->values = (struct field_values){&walk->settings->reading, &walk->layout, &walk->splitter,
+                                         .times.format = reading->time_format};
     layout_resolve(&walk->layout, &(struct names){}, reading->fields);
-    *reading =
-        (struct reading){READ_KEYS, .fields[ROLE_TIME] = FIELD_NONE, .strict = reading->strict};
+    *reading = (struct read_options){READ_KEYS, .fields[ROLE_TIME] = FIELD_NONE,
+                                     .strict = reading->strict};
     json_plan_set(&walk->each, &walk->settings->each, 1);
     walk->pages = json_create();
     return walk->pages || error_set("not enough memory");
@@ -146,7 +146,7 @@ static bool prepare_for_pages(struct walk *walk, struct reading *reading)
 bool posts_sample(struct sample *sample, struct post_settings *settings, char **paths)
 {
     static struct walk walk;
-    struct reading reading = settings->reading;
+    struct read_options reading = settings->reading;
     walk = (struct walk){sample, settings, .started = clock_steady(), .due = NEVER};
     if (settings->each && !prepare_for_pages(&walk, &reading))
         return false;
@@ -154,10 +154,10 @@ bool posts_sample(struct sample *sample, struct post_settings *settings, char **
         struct input input;
         if (!input_open(&input, *paths))
             return false;
-        enum step step = reader_start(&walk.reader, &reading, &input, &walk.bad_lines);
+        enum step step = record_reader_start(&walk.reader, &reading, &input, &walk.bad_lines);
         if (step == STEP_FAILED || (step == STEP_READY && !read_file(&walk)))
             return false;
-        reader_close(&walk.reader);
+        record_reader_close(&walk.reader);
     } while (*paths && *++paths);
     bad_lines_report(&walk.bad_lines);
     if (!sample->seen && (settings->each || !settings->hashtags))

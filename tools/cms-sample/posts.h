@@ -5,8 +5,9 @@
 #include "trends.h"
 
 struct post_settings {
-    struct reading reading; /* the client's role is the tags, or else the text with #words in it */
-    const char *each;       /* the path of the records in a page, or null */
+    struct read_options
+        reading;      /* the client's role is the tags, or else the text with #words in it */
+    const char *each; /* the path of the records in a page, or null */
     bool tagged, hashtags, fold_case;
     bool every_record;
     int64_t every; /* or 0 */

@@ -5,7 +5,7 @@
 #include "text/format/detect.h"
 #include "text/read/text_input.h"
 
-struct table {
+struct sampled_table {
     struct sample *sample;
     struct text_input text;
     struct buffer header;
@@ -17,11 +17,11 @@ struct table {
 
 /* The number of lines at the top that are a header, with what stands above it and any comments
  * below it. Sets table->layout for a delimited file. */
-static size_t measure_header(struct table *table, const struct reading *reading,
+static size_t measure_header(struct sampled_table *table, const struct read_options *reading,
                              enum header_rule rule)
 {
     struct line_run start = table->text.lines;
-    struct reading guessing = *reading;
+    struct read_options guessing = *reading;
     struct detected detected;
     guessing.guess_header = true;
     start.count = start.count < DETECT_SAMPLE ? start.count : DETECT_SAMPLE;
@@ -42,7 +42,7 @@ static size_t measure_header(struct table *table, const struct reading *reading,
 }
 
 /* Waits for a full sample of lines, so that a pipe is judged as a file is. */
-static enum step take_header(struct table *table, const struct reading *reading,
+static enum step take_header(struct sampled_table *table, const struct read_options *reading,
                              enum header_rule rule)
 {
     struct line_run *lines = &table->text.lines;
@@ -68,7 +68,7 @@ static enum step take_header(struct table *table, const struct reading *reading,
 }
 
 /* A quoted field may hold line ends, so then every row has to be looked at. */
-static void take_quoted_rows(struct table *table)
+static void take_quoted_rows(struct sampled_table *table)
 {
     struct line_run *lines = &table->text.lines;
     while (lines->next < lines->count) {
@@ -85,7 +85,7 @@ static void take_quoted_rows(struct table *table)
     }
 }
 
-static void take_rows(struct table *table)
+static void take_rows(struct sampled_table *table)
 {
     struct line_run *lines = &table->text.lines;
     if (table->layout.separator && lines->count &&
@@ -97,10 +97,10 @@ static void take_rows(struct table *table)
         sample_offer(table->sample, line_with_return(line_run_get(lines, lines->next++)));
 }
 
-bool rows_sample(struct sample *sample, const struct reading *reading, enum header_rule rule,
+bool rows_sample(struct sample *sample, const struct read_options *reading, enum header_rule rule,
                  char **paths)
 {
-    static struct table table;
+    static struct sampled_table table;
     table.sample = sample;
     do {
         struct input input;

@@ -7,5 +7,5 @@
 enum header_rule { HEADER_IF_CLEAR, HEADER_ALWAYS, HEADER_NEVER };
 
 /* Appends the header, if there is one, to the program's output. */
-bool rows_sample(struct sample *sample, const struct reading *reading, enum header_rule rule,
+bool rows_sample(struct sample *sample, const struct read_options *reading, enum header_rule rule,
                  char **paths);

@@ -45,12 +45,12 @@ static size_t rank_tags(const struct sample *sample, struct tag_count **ranked)
 
 void trends_start(struct trends *report)
 {
-    report->sheet.out = &output;
-    sheet_add_column(&report->sheet, "posts");
-    sheet_add_column(&report->sheet, "tag");
-    sheet_add_column(&report->sheet, "count");
+    report->table.out = &output;
+    table_add_column(&report->table, "posts");
+    table_add_column(&report->table, "tag");
+    table_add_column(&report->table, "count");
     if (!report->as_text)
-        sheet_header(&report->sheet);
+        table_header(&report->table);
 }
 
 void trends_report(struct trends *report, const struct sample *sample)
@@ -79,9 +79,9 @@ void trends_report(struct trends *report, const struct sample *sample)
             buffer_add_string(&output, " : ");
             buffer_add_count(&output, ranked[i].count);
         } else {
-            sheet_count(&report->sheet, sample->seen);
-            sheet_name(&report->sheet, ranked[i].tag);
-            sheet_count(&report->sheet, ranked[i].count);
+            table_count(&report->table, sample->seen);
+            table_name(&report->table, ranked[i].tag);
+            table_count(&report->table, ranked[i].count);
         }
     }
     buffer_add_string(&output, report->as_text ? "\n\n" : "");

@@ -7,7 +7,7 @@
 struct trends {
     uint64_t top;
     bool as_text;
-    struct sheet sheet;
+    struct table table;
 };
 
 void trends_start(struct trends *report);

@@ -18,7 +18,7 @@ struct journal {
     const struct batch *first;
     struct input saved;
     bool restored, frame_loaded;
-    struct importer importer;
+    struct export_reader reader;
 };
 
 /* Saved rows go in as late ones, after a tick that opens the present slide. So they count in the
@@ -27,7 +27,7 @@ static enum step next_restored(struct journal *journal)
 {
     for (;;) {
         enum step step = journal->frame_loaded
-                             ? importer_next(&journal->importer, journal->state.path)
+                             ? export_reader_next(&journal->reader, journal->state.path)
                              : STEP_END;
         if (step != STEP_END)
             return step;
@@ -36,7 +36,7 @@ static enum step next_restored(struct journal *journal)
         if ((step = state_file_next(&journal->state, &journal->saved, &body, &frame)) != STEP_READY)
             return step;
         frame.late = 0;
-        importer_load(&journal->importer, &frame);
+        export_reader_load(&journal->reader, &frame);
         journal->frame_loaded = true;
     }
 }
@@ -69,10 +69,10 @@ static enum step start_restoring(struct journal *journal)
             return STEP_FAILED;
         journal->state.newest = saved;
     }
-    importer_tick(&journal->importer, journal->state.newest - slide);
+    export_reader_tick(&journal->reader, journal->state.newest - slide);
     return state_file_compact(&journal->state) &&
                    state_file_read(&journal->state, &journal->saved) &&
-                   exporter_take(&journal->exporter, &journal->importer.batch)
+                   exporter_take(&journal->exporter, &journal->reader.batch)
                ? STEP_READY
                : STEP_FAILED;
 }
@@ -80,7 +80,7 @@ static enum step start_restoring(struct journal *journal)
 static enum step next_batch(struct source *source, const struct batch **batch)
 {
     struct journal *journal = (struct journal *)source;
-    *batch = &journal->importer.batch;
+    *batch = &journal->reader.batch;
     if (!journal->first)
         return start_restoring(journal);
     enum step step;
@@ -94,8 +94,9 @@ static enum step next_batch(struct source *source, const struct batch **batch)
         step = STEP_READY;
     }
     source->missing = journal->inner->missing;
-    bool saved = step == STEP_READY ? exporter_take(&journal->exporter, *batch)
-                                    : step == STEP_FAILED || pacer_finish(&journal->exporter.pacer);
+    bool saved = step == STEP_READY
+                     ? exporter_take(&journal->exporter, *batch)
+                     : step == STEP_FAILED || slide_clock_finish(&journal->exporter.slides);
     return saved ? step : STEP_FAILED;
 }
 
@@ -104,7 +105,7 @@ static void close_journal(struct source *source)
     struct journal *journal = (struct journal *)source;
     journal->inner->close(journal->inner);
     input_close(&journal->saved);
-    importer_free(&journal->importer);
+    export_reader_free(&journal->reader);
     close(journal->state.descriptor);
 }
 
@@ -116,8 +117,8 @@ struct source *journal_open(const char *path, struct source *inner,
     journal = (struct journal){*inner, inner, .on_wall_clock = on_wall_clock};
     journal.source.next = next_batch;
     journal.source.close = close_journal;
-    journal.importer.header = &journal.state.header;
-    journal.importer.batch.naming = UINT32_MAX / 2; /* unlike any of the inner source's */
+    journal.reader.header = &journal.state.header;
+    journal.reader.batch.naming = UINT32_MAX / 2; /* unlike any of the inner source's */
     journal.exporter = (struct exporter){.deliver = state_file_append, .context = &journal.state};
     exporter_start(&journal.exporter, settings, &header->shape, inner);
     return state_file_open(&journal.state, path, header, settings->pacing.window) ? &journal.source

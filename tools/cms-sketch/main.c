@@ -52,9 +52,9 @@ static const struct command command = {
 /* What the options leave open is as in the export being read, if there is one. */
 static struct export_header settle_parameters(void)
 {
-    const struct export_header *given = imports_header(source);
+    const struct export_header *given = merge_header(source);
     struct shape usual = given ? given->shape : shape_for(0.001, 0.01, 1, 0);
-    if (!sources_settle_pacing(source, &settings.pacing))
+    if (!binary_source_settle_pacing(source, &settings.pacing))
         program_misuse("%s", error_message());
     struct export_header header = {
         shape_for(epsilon > 0 ? epsilon : usual.epsilon, delta > 0 ? delta : usual.delta,
@@ -102,7 +102,7 @@ int main(int argc, char **argv)
     memory_set_budget(settings.memory, "raise --epsilon or --slide, shorten --window, or raise "
                                        "--memory if the machine has more");
 
-    source = requests_open_records(files[0], records_are_binary, sources_open_binary);
+    source = requests_open_records(files[0], records_are_binary, binary_source_open);
     program_check(source);
     announcing.live = source->clock == STREAM_ARRIVAL && !source->stored;
     struct export_header header = settle_parameters();

@@ -97,8 +97,8 @@ bool publisher_open(struct publisher *publisher, const char *name, const struct 
                     const struct pacing *pacing, bool text_clients, unsigned readers)
 {
     struct segment *segment = &publisher->segment;
-    *publisher =
-        (struct publisher){.segment.descriptor = -1, .audience = audience_expect(segment, readers)};
+    *publisher = (struct publisher){.segment.descriptor = -1,
+                                    .seats = reader_seats_expect(segment, readers)};
     if (!create(segment, name) || !grow(segment, FIRST_SIZE))
         return false;
     struct segment_header *header = segment_header(segment);
@@ -141,7 +141,7 @@ static enum step find_room(struct publisher *publisher, size_t size, int64_t dea
 {
     uint64_t latest = publisher->latest.number;
     if (deadline != NEVER && latest >= LIVE_BACKLOG &&
-        !audience_wait(&publisher->audience, latest + 2 - LIVE_BACKLOG, deadline))
+        !reader_seats_wait(&publisher->seats, latest + 2 - LIVE_BACKLOG, deadline))
         return STEP_IDLE;
     while (!(*offset = free_offset(publisher, size))) {
         size_t kept = publisher->kept_count;
@@ -154,7 +154,7 @@ static enum step find_room(struct publisher *publisher, size_t size, int64_t dea
         }
         /* Waiting for half of them, not one, keeps the stages from taking turns at each. */
         uint64_t half_way = latest + 1 - (kept + 1) / 2;
-        if (!audience_wait(&publisher->audience, half_way, deadline))
+        if (!reader_seats_wait(&publisher->seats, half_way, deadline))
             return STEP_IDLE;
         give_up_before(publisher, half_way);
     }

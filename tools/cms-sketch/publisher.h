@@ -6,7 +6,7 @@
 
 struct publisher {
     struct segment segment;
-    struct audience audience;
+    struct reader_seats seats;
     struct place *kept; /* the snapshots not yet given up, oldest first */
     size_t kept_count, kept_capacity;
     struct place latest;

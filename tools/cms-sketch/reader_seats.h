@@ -6,17 +6,17 @@
 
 #include "wire/segment/segment.h"
 
-struct audience {
+struct reader_seats {
     const struct segment *segment;
     unsigned expected; /* readers still waited for; 0 once they came or were given up on */
     int64_t grace_ends;
 };
 
 /* Expects `readers` if stdout is a pipe, and none otherwise. */
-struct audience audience_expect(const struct segment *segment, unsigned readers);
+struct reader_seats reader_seats_expect(const struct segment *segment, unsigned readers);
 
 /* Waits until nobody needs a snapshot before `number`, or until `deadline`. Says which. */
-bool audience_wait(struct audience *audience, uint64_t number, int64_t deadline);
+bool reader_seats_wait(struct reader_seats *seats, uint64_t number, int64_t deadline);
 
 /* Waits until the expected readers have come or are given up on. */
-void audience_gather(struct audience *audience);
+void reader_seats_gather(struct reader_seats *seats);

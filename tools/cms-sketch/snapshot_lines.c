@@ -81,7 +81,7 @@ bool announcer_run(const struct announcing *announcing, const struct sketcher_se
 
     bool succeeded =
         sketcher_run(settings, shape, source, &(struct sketcher_client){&announcer, announce});
-    audience_gather(&publisher->audience); /* they need the name to get in */
+    reader_seats_gather(&publisher->seats); /* they need the name to get in */
     publisher_close(publisher);
     return succeeded;
 }

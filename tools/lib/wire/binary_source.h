@@ -4,7 +4,7 @@
 #include "sketch/window/slide_clock.h"
 
 /* Takes over an input that is an export or else binary records. Null on failure. */
-struct source *sources_open_binary(struct input *input);
+struct source *binary_source_open(struct input *input);
 
 /* Sets the clock, and the slide if it is 0, from a source of any kind. Fails if they do not fit. */
-bool sources_settle_pacing(const struct source *source, struct pacing *pacing);
+bool binary_source_settle_pacing(const struct source *source, struct pacing *pacing);

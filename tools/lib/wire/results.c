@@ -28,13 +28,13 @@ static void add_fraction(struct buffer *out, double fraction)
     buffer_add_seconds(out, llround(fraction * 1e4) * 100);
 }
 
-static void add_culprits(struct buffer *out, const struct culprits *culprits)
+static void add_top_clients(struct buffer *out, const struct top_clients *top_clients)
 {
-    for (unsigned i = 0; i < culprits->count; i++) {
-        const struct culprit *culprit = &culprits->clients[i];
+    for (unsigned i = 0; i < top_clients->count; i++) {
+        const struct contributor *contributor = &top_clients->clients[i];
         buffer_add_byte(out, '|');
-        client_format_word(out, culprit->address, culprit->label);
-        add_fraction(out, culprit->share);
+        client_format_word(out, contributor->address, contributor->label);
+        add_fraction(out, contributor->share);
     }
 }
 
@@ -44,7 +44,7 @@ static void add_group(struct buffer *out, const struct group *group)
         buffer_add_string(out, i ? "," : " group=");
         escape_word(out, group->servers[i]);
     }
-    add_culprits(out, &group->culprits);
+    add_top_clients(out, &group->top_clients);
 }
 
 static void add_pair(struct buffer *out, const struct listed_pair *pair)
@@ -56,7 +56,7 @@ static void add_pair(struct buffer *out, const struct listed_pair *pair)
     lines_add_count(out, ",", pair->similarity);
     lines_add_count(out, ",", pair->at_most);
     add_fraction(out, pair->cosine);
-    add_culprits(out, &pair->culprits);
+    add_top_clients(out, &pair->top_clients);
 }
 
 void results_set_findings(struct results_writer *writer, const struct findings *findings)
@@ -121,16 +121,17 @@ static bool parse_fraction(struct slice text, double *fraction)
     return true;
 }
 
-static bool parse_culprits(struct results_reader *reader, struct slice text,
-                           struct culprits *culprits)
+static bool parse_top_clients(struct results_reader *reader, struct slice text,
+                              struct top_clients *top_clients)
 {
-    for (culprits->count = 0; text.size && culprits->count < MOST_CULPRITS; culprits->count++) {
+    for (top_clients->count = 0; text.size && top_clients->count < MOST_CONTRIBUTORS;
+         top_clients->count++) {
         struct slice client = slice_cut(&text, '|');
-        struct culprit *culprit = &culprits->clients[culprits->count];
+        struct contributor *contributor = &top_clients->clients[top_clients->count];
         char *label = reader->names.data + reader->names.size++;
         *label = CLIENT_TEXT;
-        culprit->label = slice_between(label, slice_end(take_name(reader, &client)));
-        if (!parse_fraction(client, &culprit->share))
+        contributor->label = slice_between(label, slice_end(take_name(reader, &client)));
+        if (!parse_fraction(client, &contributor->share))
             return false;
     }
     return true;
@@ -145,7 +146,8 @@ static bool parse_pair(struct results_reader *reader, struct slice text)
     pair->b = take_name(reader, &head);
     return number_parse_count(slice_cut(&head, ','), &pair->similarity) &&
            number_parse_count(slice_cut(&head, ','), &pair->at_most) &&
-           parse_fraction(head, &pair->cosine) && parse_culprits(reader, text, &pair->culprits);
+           parse_fraction(head, &pair->cosine) &&
+           parse_top_clients(reader, text, &pair->top_clients);
 }
 
 static bool parse_group(struct results_reader *reader, struct slice text, size_t *names_used)
@@ -157,7 +159,7 @@ static bool parse_group(struct results_reader *reader, struct slice text, size_t
         MEMORY_RESERVE(reader->group_names, reader->name_capacity, *names_used + 1);
         reader->group_names[(*names_used)++] = take_name(reader, &servers);
     }
-    return group->size > 0 && parse_culprits(reader, text, &group->culprits);
+    return group->size > 0 && parse_top_clients(reader, text, &group->top_clients);
 }
 
 static bool parse_number(struct findings *findings, struct slice name, struct slice value)

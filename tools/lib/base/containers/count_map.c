@@ -6,81 +6,85 @@
 
 constexpr int SMALLEST_CAPACITY = 8;
 
-static void set_capacity(struct tally *tally, size_t capacity)
+static void set_capacity(struct count_map *count_map, size_t capacity)
 {
-    memory_free(tally->slots);
-    tally->slots = memory_zeroed(capacity * TALLY_SLOTS_PER_ENTRY, sizeof *tally->slots);
-    tally->keys = memory_resize(tally->keys, capacity, sizeof *tally->keys);
-    tally->counts = memory_resize(tally->counts, capacity, sizeof *tally->counts);
-    tally->capacity = (uint32_t)capacity;
-    tally->shift = (unsigned)__builtin_clzll(tally_slot_mask(tally));
-    for (uint32_t i = 0; i < tally->size; i++)
-        *tally_slot(tally, tally->keys[i]) = i + 1;
+    memory_free(count_map->slots);
+    count_map->slots =
+        memory_zeroed(capacity * COUNT_MAP_SLOTS_PER_ENTRY, sizeof *count_map->slots);
+    count_map->keys = memory_resize(count_map->keys, capacity, sizeof *count_map->keys);
+    count_map->counts = memory_resize(count_map->counts, capacity, sizeof *count_map->counts);
+    count_map->capacity = (uint32_t)capacity;
+    count_map->shift = (unsigned)__builtin_clzll(count_map_slot_mask(count_map));
+    for (uint32_t i = 0; i < count_map->size; i++)
+        *count_map_slot(count_map, count_map->keys[i]) = i + 1;
 }
 
-struct tally tally_in(uint64_t *keys, uint32_t *counts, uint32_t *slots, uint32_t most)
+struct count_map count_map_in(uint64_t *keys, uint32_t *counts, uint32_t *slots, uint32_t most)
 {
-    struct tally tally = {keys, counts, slots, .capacity = 2U << (31 - __builtin_clz(most))};
-    tally.shift = (unsigned)__builtin_clzll(tally_slot_mask(&tally));
-    memset(slots, 0, (tally_slot_mask(&tally) + 1) * sizeof *slots);
-    return tally;
+    struct count_map count_map = {keys, counts, slots,
+                                  .capacity = 2U << (31 - __builtin_clz(most))};
+    count_map.shift = (unsigned)__builtin_clzll(count_map_slot_mask(&count_map));
+    memset(slots, 0, (count_map_slot_mask(&count_map) + 1) * sizeof *slots);
+    return count_map;
 }
 
-void tally_enlarge(struct tally *tally)
+void count_map_enlarge(struct count_map *count_map)
 {
-    if (tally->capacity > UINT32_MAX / 2)
+    if (count_map->capacity > UINT32_MAX / 2)
         memory_charge(SIZE_MAX); /* indexes are 32-bit: refuse rather than wrap */
-    set_capacity(tally, tally->capacity ? 2 * (size_t)tally->capacity : SMALLEST_CAPACITY);
+    set_capacity(count_map,
+                 count_map->capacity ? 2 * (size_t)count_map->capacity : SMALLEST_CAPACITY);
 }
 
 /* Frees a slot, and moves up any later entry whose search would now stop short of it. */
-static void close_gap(struct tally *tally, size_t gap)
+static void close_gap(struct count_map *count_map, size_t gap)
 {
-    size_t mask = tally_slot_mask(tally);
-    for (size_t at = (gap + 1) & mask; tally->slots[at]; at = (at + 1) & mask) {
-        size_t home = tally_home(tally, tally->keys[tally->slots[at] - 1]);
+    size_t mask = count_map_slot_mask(count_map);
+    for (size_t at = (gap + 1) & mask; count_map->slots[at]; at = (at + 1) & mask) {
+        size_t home = count_map_home(count_map, count_map->keys[count_map->slots[at] - 1]);
         if (((at - home) & mask) >= ((at - gap) & mask)) {
-            tally->slots[gap] = tally->slots[at];
+            count_map->slots[gap] = count_map->slots[at];
             gap = at;
         }
     }
-    tally->slots[gap] = 0;
+    count_map->slots[gap] = 0;
 }
 
-uint32_t tally_subtract(struct tally *tally, uint64_t key, uint32_t count)
+uint32_t count_map_subtract(struct count_map *count_map, uint64_t key, uint32_t count)
 {
-    uint32_t *slot = tally_slot(tally, key);
+    uint32_t *slot = count_map_slot(count_map, key);
     uint32_t index = *slot - 1;
-    tally->counts[index] -= count;
-    if (tally->counts[index])
-        return tally->counts[index];
+    count_map->counts[index] -= count;
+    if (count_map->counts[index])
+        return count_map->counts[index];
 
-    close_gap(tally, (size_t)(slot - tally->slots));
-    uint32_t last = --tally->size;
+    close_gap(count_map, (size_t)(slot - count_map->slots));
+    uint32_t last = --count_map->size;
     if (index != last) {
-        *tally_slot(tally, tally->keys[last]) = index + 1;
-        tally->keys[index] = tally->keys[last];
-        tally->counts[index] = tally->counts[last];
+        *count_map_slot(count_map, count_map->keys[last]) = index + 1;
+        count_map->keys[index] = count_map->keys[last];
+        count_map->counts[index] = count_map->counts[last];
     }
-    if (tally->capacity > 1024 && tally->size < tally->capacity / 8)
-        set_capacity(tally, tally->capacity / 2);
+    if (count_map->capacity > 1024 && count_map->size < count_map->capacity / 8)
+        set_capacity(count_map, count_map->capacity / 2);
     return 0;
 }
 
-void tally_clear(struct tally *tally)
+void count_map_clear(struct count_map *count_map)
 {
     /* After a burst, clearing must not go on costing what the burst did. */
-    if (tally->capacity > 64 && tally->size < tally->capacity / 16)
-        tally_free(tally);
-    if (tally->size)
-        memset(tally->slots, 0, (tally_slot_mask(tally) + 1) * sizeof *tally->slots);
-    tally->size = 0;
+    if (count_map->capacity > 64 && count_map->size < count_map->capacity / 16)
+        count_map_free(count_map);
+    if (count_map->size)
+        memset(count_map->slots, 0,
+               (count_map_slot_mask(count_map) + 1) * sizeof *count_map->slots);
+    count_map->size = 0;
 }
 
-void tally_free(struct tally *tally)
+void count_map_free(struct count_map *count_map)
 {
-    memory_free(tally->keys);
-    memory_free(tally->counts);
-    memory_free(tally->slots);
-    *tally = (struct tally){};
+    memory_free(count_map->keys);
+    memory_free(count_map->counts);
+    memory_free(count_map->slots);
+    *count_map = (struct count_map){};
 }

@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-struct tally {
+struct count_map {
     uint64_t *keys;
     uint32_t *counts;
     uint32_t *slots; /* an entry's index plus 1, or 0 */
@@ -13,74 +13,74 @@ struct tally {
     unsigned shift;
 };
 
-constexpr int TALLY_SLOTS_PER_ENTRY = 4;
+constexpr int COUNT_MAP_SLOTS_PER_ENTRY = 4;
 
 /* An empty tally for up to `most` entries, in arrays that are the caller's. `slots` needs room for
- * 2 * most * TALLY_SLOTS_PER_ENTRY. It must not be freed, cleared or subtracted from. */
-struct tally tally_in(uint64_t *keys, uint32_t *counts, uint32_t *slots, uint32_t most);
+ * 2 * most * COUNT_MAP_SLOTS_PER_ENTRY. It must not be freed, cleared or subtracted from. */
+struct count_map count_map_in(uint64_t *keys, uint32_t *counts, uint32_t *slots, uint32_t most);
 
 /* Makes room for more entries. */
-void tally_enlarge(struct tally *tally);
+void count_map_enlarge(struct count_map *count_map);
 
 /* Its high bits depend on all of the key's. */
-static inline uint64_t tally_mix(uint64_t key)
+static inline uint64_t count_map_mix(uint64_t key)
 {
     key *= UINT64_C(0x9E3779B97F4A7C15);
     return (key ^ key >> 32) * UINT64_C(0xD6E8FEB86659FD93);
 }
 
-static inline size_t tally_home(const struct tally *tally, uint64_t key)
+static inline size_t count_map_home(const struct count_map *count_map, uint64_t key)
 {
-    return tally_mix(key) >> tally->shift;
+    return count_map_mix(key) >> count_map->shift;
 }
 
-static inline size_t tally_slot_mask(const struct tally *tally)
+static inline size_t count_map_slot_mask(const struct count_map *count_map)
 {
-    return (size_t)tally->capacity * TALLY_SLOTS_PER_ENTRY - 1;
+    return (size_t)count_map->capacity * COUNT_MAP_SLOTS_PER_ENTRY - 1;
 }
 
 /* The slot that holds the key, or the free one where it belongs. */
-static inline uint32_t *tally_slot(const struct tally *tally, uint64_t key)
+static inline uint32_t *count_map_slot(const struct count_map *count_map, uint64_t key)
 {
-    size_t at = tally_home(tally, key);
-    while (tally->slots[at] && tally->keys[tally->slots[at] - 1] != key)
-        at = (at + 1) & tally_slot_mask(tally);
-    return &tally->slots[at];
+    size_t at = count_map_home(count_map, key);
+    while (count_map->slots[at] && count_map->keys[count_map->slots[at] - 1] != key)
+        at = (at + 1) & count_map_slot_mask(count_map);
+    return &count_map->slots[at];
 }
 
 /* Asks for the key's slot to be brought into the cache. */
-static inline void tally_prefetch_slot(const struct tally *tally, uint64_t key)
+static inline void count_map_prefetch_slot(const struct count_map *count_map, uint64_t key)
 {
-    if (tally->size)
-        __builtin_prefetch(&tally->slots[tally_home(tally, key)]);
+    if (count_map->size)
+        __builtin_prefetch(&count_map->slots[count_map_home(count_map, key)]);
 }
 
 /* Adds to the key's count and returns its index, which holds until an entry is removed. */
-static inline uint32_t tally_add(struct tally *tally, uint64_t key, uint32_t count)
+static inline uint32_t count_map_add(struct count_map *count_map, uint64_t key, uint32_t count)
 {
-    if (tally->size == tally->capacity)
-        tally_enlarge(tally);
-    uint32_t *slot = tally_slot(tally, key);
+    if (count_map->size == count_map->capacity)
+        count_map_enlarge(count_map);
+    uint32_t *slot = count_map_slot(count_map, key);
     if (!*slot) {
-        tally->keys[tally->size] = key;
-        tally->counts[tally->size] = 0;
-        *slot = ++tally->size;
+        count_map->keys[count_map->size] = key;
+        count_map->counts[count_map->size] = 0;
+        *slot = ++count_map->size;
     }
-    tally->counts[*slot - 1] += count;
+    count_map->counts[*slot - 1] += count;
     return *slot - 1;
 }
 
 /* The key's count, or 0. */
-static inline uint32_t tally_count(const struct tally *tally, uint64_t key)
+static inline uint32_t count_map_count(const struct count_map *count_map, uint64_t key)
 {
-    uint32_t slot = tally->size ? *tally_slot(tally, key) : 0;
-    return slot ? tally->counts[slot - 1] : 0;
+    uint32_t slot = count_map->size ? *count_map_slot(count_map, key) : 0;
+    return slot ? count_map->counts[slot - 1] : 0;
 }
 
 /* Takes back what was added, and removes an entry that reaches 0. Returns what is left. */
-uint32_t tally_subtract(struct tally *tally, uint64_t key, uint32_t count);
+uint32_t count_map_subtract(struct count_map *count_map, uint64_t key, uint32_t count);
 
 /* Removes every entry and keeps the memory. */
-void tally_clear(struct tally *tally);
+void count_map_clear(struct count_map *count_map);
 
-void tally_free(struct tally *tally);
+void count_map_free(struct count_map *count_map);

@@ -4,31 +4,31 @@
 
 #include "base/containers/buffer.h"
 
-/* After the table, in the order of SHEET_STYLES. */
-enum sheet_style { SHEET_TABLE, SHEET_TSV, SHEET_CSV, SHEET_JSON };
+/* After the table, in the order of TABLE_STYLES. */
+enum table_style { TABLE_ALIGNED, TABLE_TSV, TABLE_CSV, TABLE_JSON };
 
-#define SHEET_STYLES "tsv|csv|json"
+#define TABLE_STYLES "tsv|csv|json"
 
-constexpr int SHEET_COLUMNS = 8;
+constexpr int TABLE_COLUMNS = 8;
 
-struct sheet {
-    enum sheet_style style;
+struct table {
+    enum table_style style;
     struct buffer *out;
-    const char *names[SHEET_COLUMNS];
+    const char *names[TABLE_COLUMNS];
     unsigned column_count, next;
 };
 
-static inline void sheet_add_column(struct sheet *sheet, const char *name)
+static inline void table_add_column(struct table *table, const char *name)
 {
-    sheet->names[sheet->column_count++] = name;
+    table->names[table->column_count++] = name;
 }
 
-void sheet_header(struct sheet *sheet);
+void table_header(struct table *table);
 
 /* Each fills the next cell. The last one of a row ends it. */
-void sheet_count(struct sheet *sheet, uint64_t count);
-void sheet_seconds(struct sheet *sheet, int64_t time);
-void sheet_name(struct sheet *sheet, struct slice name);
+void table_count(struct table *table, uint64_t count);
+void table_seconds(struct table *table, int64_t time);
+void table_name(struct table *table, struct slice name);
 
 /* In CSV it reads 2020-04-30 21:38:56, which spreadsheets take for a date. */
-void sheet_date(struct sheet *sheet, int64_t time);
+void table_date(struct table *table, int64_t time);

@@ -187,21 +187,21 @@ void roster_free(struct roster *roster)
     buffer_free(&roster->lists);
     memory_free(roster->spread);
     memory_free(roster->heavy_cells);
-    tally_free(&roster->heavy);
+    count_map_free(&roster->heavy);
 }
 
 const struct heavy_client *roster_heavy_client(struct roster *roster, uint64_t key)
 {
     const struct snapshot *snapshot = roster->snapshot;
     if (!roster->heavy_indexed) {
-        tally_clear(&roster->heavy);
+        count_map_clear(&roster->heavy);
         for (uint32_t i = 0; i < snapshot->heavy_count; i++) {
-            uint32_t entry = tally_add(&roster->heavy, snapshot->heavy[i].key, 0);
+            uint32_t entry = count_map_add(&roster->heavy, snapshot->heavy[i].key, 0);
             roster->heavy.counts[entry] = i + 1;
         }
         roster->heavy_indexed = true;
     }
-    uint32_t ordinal = tally_count(&roster->heavy, key);
+    uint32_t ordinal = count_map_count(&roster->heavy, key);
     return ordinal ? &snapshot->heavy[ordinal - 1] : nullptr;
 }
 

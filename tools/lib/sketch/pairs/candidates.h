@@ -31,8 +31,8 @@ struct roster {
     uint32_t dense_count, count;
     struct server_sketch *sketches; /* the snapshot's, with lists counted and hashed */
     size_t sketch_capacity;
-    struct buffer lists; /* what those have and the snapshot lacks */
-    struct tally heavy;  /* by key: 1 + the index in the snapshot's heavy clients */
+    struct buffer lists;    /* what those have and the snapshot lacks */
+    struct count_map heavy; /* by key: 1 + the index in the snapshot's heavy clients */
     uint32_t *heavy_cells;
     size_t heavy_cell_capacity;
     bool heavy_indexed, heavy_placed;

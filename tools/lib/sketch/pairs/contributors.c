@@ -2,81 +2,82 @@
 
 #include "base/rows/client.h"
 
-static void add_requests(struct blame *blame, uint64_t key, uint32_t count)
+static void add_requests(struct contributors *contributors, uint64_t key, uint32_t count)
 {
-    uint32_t known = blame->requests.size;
-    uint32_t index = tally_add(&blame->requests, key, 0);
+    uint32_t known = contributors->requests.size;
+    uint32_t index = count_map_add(&contributors->requests, key, 0);
     if (index == known) {
-        MEMORY_RESERVE(blame->sums, blame->capacity, (size_t)known + 1);
-        blame->sums[index] = (struct client_sums){};
+        MEMORY_RESERVE(contributors->sums, contributors->capacity, (size_t)known + 1);
+        contributors->sums[index] = (struct client_sums){};
     }
-    blame->sums[index].shared += blame->sums[index].requests * count;
-    blame->sums[index].requests += count;
+    contributors->sums[index].shared += contributors->sums[index].requests * count;
+    contributors->sums[index].requests += count;
 }
 
-static void add_server(struct blame *blame, const struct snapshot *snapshot,
+static void add_server(struct contributors *contributors, const struct snapshot *snapshot,
                        const struct server_sketch *server)
 {
     for (uint32_t i = 0; i < server->listed; i++)
-        add_requests(blame, server->keys[i], server->counts[i]);
+        add_requests(contributors, server->keys[i], server->counts[i]);
     for (uint32_t i = 0; server->cells && i < snapshot->heavy_count; i++) {
         size_t cell = shape_heavy_start(snapshot->shape) + snapshot->heavy[i].slot;
         uint32_t count = cells_get(server->cells, server->cell_size, cell);
         if (count)
-            add_requests(blame, snapshot->heavy[i].key, count);
+            add_requests(contributors, snapshot->heavy[i].key, count);
     }
 }
 
 /* Inserts by falling share, and by key among equals so that the order of rows does not show. */
-static void rank(struct culprits *culprits, uint64_t *keys, uint64_t key, struct culprit culprit)
+static void rank(struct top_clients *top_clients, uint64_t *keys, uint64_t key,
+                 struct contributor contributor)
 {
-    unsigned at = culprits->count;
-    for (; at && (culprits->clients[at - 1].share < culprit.share ||
-                  (culprits->clients[at - 1].share == culprit.share && keys[at - 1] > key));
+    unsigned at = top_clients->count;
+    for (; at && (top_clients->clients[at - 1].share < contributor.share ||
+                  (top_clients->clients[at - 1].share == contributor.share && keys[at - 1] > key));
          at--) {
-        if (at < MOST_CULPRITS) {
-            culprits->clients[at] = culprits->clients[at - 1];
+        if (at < MOST_CONTRIBUTORS) {
+            top_clients->clients[at] = top_clients->clients[at - 1];
             keys[at] = keys[at - 1];
         }
     }
-    if (at == MOST_CULPRITS)
+    if (at == MOST_CONTRIBUTORS)
         return;
-    culprits->clients[at] = culprit;
+    top_clients->clients[at] = contributor;
     keys[at] = key;
-    culprits->count += culprits->count < MOST_CULPRITS;
+    top_clients->count += top_clients->count < MOST_CONTRIBUTORS;
 }
 
-struct culprits blame_clients(struct blame *blame, struct roster *roster,
-                              const struct group_span *servers)
+struct top_clients contributors_find(struct contributors *contributors, struct roster *roster,
+                                     const struct group_span *servers)
 {
-    tally_clear(&blame->requests);
+    count_map_clear(&contributors->requests);
     for (uint32_t i = 0; i < servers->size; i++)
-        add_server(blame, roster->snapshot, servers->members[i]->sketch);
+        add_server(contributors, roster->snapshot, servers->members[i]->sketch);
 
-    struct culprits culprits = {};
-    uint64_t keys[MOST_CULPRITS] = {};
+    struct top_clients top_clients = {};
+    uint64_t keys[MOST_CONTRIBUTORS] = {};
     double whole = servers->unexplained;
-    for (uint32_t i = 0; i < blame->requests.size; i++) {
-        uint64_t key = blame->requests.keys[i];
-        struct culprit culprit = {(uint32_t)key, {"", 0}, blame->sums[i].shared};
-        whole += culprit.share;
-        if (culprit.share == 0)
+    for (uint32_t i = 0; i < contributors->requests.size; i++) {
+        uint64_t key = contributors->requests.keys[i];
+        struct contributor contributor = {(uint32_t)key, {"", 0}, contributors->sums[i].shared};
+        whole += contributor.share;
+        if (contributor.share == 0)
             continue;
         if (!client_key_is_ipv4(key)) {
             const struct heavy_client *heavy = roster_heavy_client(roster, key);
             if (!heavy)
                 continue; /* only heavy clients keep their labels */
-            culprit.label = heavy->label;
+            contributor.label = heavy->label;
         }
-        rank(&culprits, keys, key, culprit);
+        rank(&top_clients, keys, key, contributor);
     }
-    for (unsigned i = 0; i < culprits.count; i++)
-        culprits.clients[i].share /= whole;
-    return culprits;
+    for (unsigned i = 0; i < top_clients.count; i++)
+        top_clients.clients[i].share /= whole;
+    return top_clients;
 }
 
-void blame_free(struct blame *blame)
+void contributors_free(struct contributors *contributors)
 {
-    tally_free(&blame->requests);
-    memory_free(blame->sums);
+    count_map_free(&contributors->requests);
+    memory_free(contributors->sums);
 }

@@ -5,8 +5,8 @@
 #include "sketch/pairs/groups.h"
 #include "sketch/pairs/pairs.h"
 
-struct blame {
-    struct tally requests; /* only to number the clients */
+struct contributors {
+    struct count_map requests; /* only to number the clients */
     struct client_sums {
         double requests, shared;
     } *sums;
@@ -15,7 +15,7 @@ struct blame {
 
 /* A client's part is the sum, over all pairs of the servers, of the product of its two counts.
  * Shares are of the sum of those parts and of the set's unexplained similarity. */
-struct culprits blame_clients(struct blame *blame, struct roster *roster,
-                              const struct group_span *servers);
+struct top_clients contributors_find(struct contributors *contributors, struct roster *roster,
+                                     const struct group_span *servers);
 
-void blame_free(struct blame *blame);
+void contributors_free(struct contributors *contributors);

@@ -4,7 +4,7 @@
 constexpr int BLOCK = 4 * TILE;
 
 struct tile {
-    struct judge *judge;
+    struct threshold *judge;
     const struct shape *shape;
     struct member *x[TILE], *y[TILE]; /* the last server repeats to fill a tile at the edge */
     unsigned pairs;                   /* a bit for each real pair */
@@ -59,8 +59,8 @@ static unsigned screen(struct tile *tile, unsigned alive, unsigned rows)
     while (alive && tile->rows_done < rows) {
         multiply_next_row(tile);
         EACH_PAIR (pair, alive)
-            if (!judge_could_matter(tile->judge, tile->x[pair / TILE], tile->y[pair % TILE],
-                                    tile->at_most[pair]))
+            if (!threshold_could_matter(tile->judge, tile->x[pair / TILE], tile->y[pair % TILE],
+                                        tile->at_most[pair]))
                 alive &= ~(1U << pair);
     }
     return alive;
@@ -82,8 +82,9 @@ static unsigned settle_by_heavy(struct tile *tile, unsigned alive)
         uint64_t known = tile->known[pair];
         if ((double)known < tile->judge->floor)
             continue;
-        judge_pair(tile->judge, &(struct measured_pair){tile->x[pair / TILE], tile->y[pair % TILE],
-                                                        known, tile->at_most[pair]});
+        threshold_pair(tile->judge,
+                       &(struct measured_pair){tile->x[pair / TILE], tile->y[pair % TILE], known,
+                                               tile->at_most[pair]});
         alive &= ~(1U << pair);
     }
     return alive;
@@ -133,10 +134,10 @@ static void estimate_tile(struct tile *tile, unsigned wanted, unsigned alive, ui
             rest = estimate_by_null(shape, products, own_nulls);
         }
         struct measured_pair measured =
-            judge_measure(tile->judge, x, y, tile->at_most[pair], tile->known[pair], rest);
-        judge_survey(tile->judge, &measured, weight);
+            threshold_measure(tile->judge, x, y, tile->at_most[pair], tile->known[pair], rest);
+        threshold_survey(tile->judge, &measured, weight);
         if (alive >> pair & 1)
-            judge_pair(tile->judge, &measured);
+            threshold_pair(tile->judge, &measured);
     }
 }
 
@@ -160,7 +161,7 @@ static void place_tile(struct tile *tile, uint32_t first_x, uint32_t first_y)
 /* `weight` is 0 unless the tile is in the sample for the quantiles. */
 static void visit_tile(struct tile *tile, uint32_t first_x, uint32_t first_y, uint64_t weight)
 {
-    struct judge *judge = tile->judge;
+    struct threshold *judge = tile->judge;
     const struct member *members = judge->roster->members;
     bool in_reach = members[first_x].reach * members[first_y].reach >= judge->floor;
     if (!in_reach && !weight)
@@ -179,7 +180,7 @@ static void visit_tile(struct tile *tile, uint32_t first_x, uint32_t first_y, ui
     estimate_tile(tile, judge->quantiles ? tile->pairs : alive, alive, alive ? 1 : weight);
 }
 
-void dense_pairs_search(struct judge *judge)
+void dense_pairs_search(struct threshold *judge)
 {
     uint32_t count = judge->roster->dense_count;
     if (count < 2)

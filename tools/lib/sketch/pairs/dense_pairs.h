@@ -6,7 +6,7 @@
 
 #include "sketch/pairs/threshold.h"
 
-void dense_pairs_search(struct judge *judge);
+void dense_pairs_search(struct threshold *judge);
 
 /* With a list, one in this many of `pair_count` dropped pairs is estimated for the quantiles. */
 static inline uint64_t survey_stride(uint64_t pair_count)

@@ -13,10 +13,10 @@ constexpr double comfortable_noise = 0.1;
 
 struct pair_finder {
     struct roster roster;
-    struct judge judge;
+    struct threshold judge;
     struct groups groups;
     struct sparse_pairs sparse;
-    struct blame blame;
+    struct contributors contributors;
 
     struct findings findings;
     struct listed_pair *listed;
@@ -34,7 +34,7 @@ bool pair_query_check(const struct pair_query *query)
 struct pair_finder *pairs_create(const struct pair_query *query)
 {
     struct pair_finder *finder = memory_zeroed(1, sizeof *finder);
-    finder->judge = (struct judge){
+    finder->judge = (struct threshold){
         .query = *query,
         .roster = &finder->roster,
         .groups = &finder->groups,
@@ -48,7 +48,7 @@ void pairs_destroy(struct pair_finder *finder)
     roster_free(&finder->roster);
     groups_free(&finder->groups);
     sparse_pairs_free(&finder->sparse);
-    blame_free(&finder->blame);
+    contributors_free(&finder->contributors);
     memory_free(finder->judge.quantiles);
     memory_free(finder->judge.kept);
     memory_free(finder->listed);
@@ -83,8 +83,8 @@ static void report_quantiles(struct pair_finder *finder, uint64_t all_pairs)
 
 static void report_list(struct pair_finder *finder)
 {
-    struct judge *judge = &finder->judge;
-    judge_trim(judge);
+    struct threshold *judge = &finder->judge;
+    threshold_trim(judge);
     MEMORY_RESERVE(finder->listed, finder->listed_capacity, judge->kept_count);
     for (size_t i = 0; i < judge->kept_count; i++) {
         const struct measured_pair *pair = &judge->kept[i];
@@ -97,7 +97,7 @@ static void report_list(struct pair_finder *finder)
             .similarity = pair->similarity,
             .at_most = pair->at_most,
             .cosine = fmin((double)pair->similarity / (pair->x->norm * pair->y->norm), 1),
-            .culprits = blame_clients(&finder->blame, &finder->roster, &both),
+            .top_clients = contributors_find(&finder->contributors, &finder->roster, &both),
         };
     }
     finder->findings.listed = finder->listed;
@@ -116,7 +116,8 @@ static void report_groups(struct pair_finder *finder)
         for (uint32_t j = 0; j < span->size; j++)
             *names++ = span->members[j]->sketch->name;
         if (finder->judge.query.list)
-            finder->named_groups[i].culprits = blame_clients(&finder->blame, &finder->roster, span);
+            finder->named_groups[i].top_clients =
+                contributors_find(&finder->contributors, &finder->roster, span);
     }
     finder->findings.groups = finder->named_groups;
     finder->findings.group_count = count;
@@ -124,13 +125,13 @@ static void report_groups(struct pair_finder *finder)
 
 const struct findings *pairs_find(struct pair_finder *finder, const struct snapshot *snapshot)
 {
-    struct judge *judge = &finder->judge;
+    struct threshold *judge = &finder->judge;
     struct roster *roster = &finder->roster;
     /* Searches see only pairs that share something, and tau 0 takes in the others too. */
     bool every_pair = judge->query.tau == 0 && judge->query.cosine == 0;
     uint64_t all_pairs = (uint64_t)snapshot->server_count * (snapshot->server_count - 1ULL) / 2;
 
-    judge_start(judge);
+    threshold_start(judge);
     roster_load(roster, snapshot, judge->floor);
     groups_start(&finder->groups, roster);
     dense_pairs_search(judge);

@@ -27,30 +27,30 @@ struct pair_query {
 /* Fails if the query asks for nothing. */
 bool pair_query_check(const struct pair_query *query);
 
-constexpr int MOST_CULPRITS = 3;
+constexpr int MOST_CONTRIBUTORS = 3;
 
 /* The clients who contribute most to a similarity, the largest share first. */
-struct culprits {
+struct top_clients {
     unsigned count;
-    struct culprit {
+    struct contributor {
         uint32_t address;
         struct slice label; /* as in client.h */
         double share;
-    } clients[MOST_CULPRITS];
+    } clients[MOST_CONTRIBUTORS];
 };
 
 struct listed_pair {
     struct slice a, b;
     uint64_t similarity, at_most;
     double cosine;
-    struct culprits culprits;
+    struct top_clients top_clients;
 };
 
 /* Servers connected by pairs over the threshold. */
 struct group {
     uint32_t size;
     const struct slice *servers;
-    struct culprits culprits; /* only with a list */
+    struct top_clients top_clients; /* only with a list */
 };
 
 enum { QUANTILE_50, QUANTILE_90, QUANTILE_99, QUANTILE_100, QUANTILE_COUNT };

@@ -13,7 +13,7 @@ static void forget_query(struct postings *postings)
 void postings_start(struct postings *postings, size_t server_count)
 {
     forget_query(postings);
-    tally_clear(&postings->terms);
+    count_map_clear(&postings->terms);
     postings->entry_count = postings->next_entry = 0;
     postings->server_count = server_count;
     /* One to spare, because a server is written to `touched` before it is known to be new. */
@@ -30,7 +30,7 @@ void postings_add(struct postings *postings, uint64_t term, uint32_t server, uin
 {
     MEMORY_RESERVE(postings->entries, postings->entry_capacity, postings->entry_count + 1);
     postings->entries[postings->entry_count++] =
-        (struct entry){{server, count}, tally_add(&postings->terms, term, 1), 0};
+        (struct entry){{server, count}, count_map_add(&postings->terms, term, 1), 0};
 }
 
 /* A counting sort by term. */
@@ -112,7 +112,7 @@ void postings_query_later(struct postings *postings, uint32_t server, uint64_t l
 void postings_query_row(struct postings *postings, const void *cells, unsigned cell_size)
 {
     forget_query(postings);
-    const struct tally *terms = &postings->terms;
+    const struct count_map *terms = &postings->terms;
     for (uint32_t term = 0; term < terms->size; term++) {
         uint32_t cell = cells_get(cells, cell_size, terms->keys[term]);
         if (cell)
@@ -122,7 +122,7 @@ void postings_query_row(struct postings *postings, const void *cells, unsigned c
 
 void postings_free(struct postings *postings)
 {
-    tally_free(&postings->terms);
+    count_map_free(&postings->terms);
     memory_free(postings->sorted);
     memory_free(postings->entries);
     memory_free(postings->products);

@@ -9,7 +9,7 @@ struct posting {
 };
 
 struct postings {
-    struct tally terms; /* once built, a count is where the term's postings end */
+    struct count_map terms; /* once built, a count is where the term's postings end */
     struct posting *sorted;
     struct entry {
         struct posting posting;

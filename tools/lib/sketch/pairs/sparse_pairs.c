@@ -22,7 +22,7 @@ static void note_sightings(struct sparse_pairs *search, const struct roster *ros
         const struct server_sketch *list = roster->members[server].sketch;
         MEMORY_RESERVE(search->marks, search->mark_capacity, entries + list->listed + AHEAD);
         for (size_t i = 0; i < list->listed; i++)
-            search->marks[entries + i] = (uint32_t)(tally_mix(list->keys[i]) >> 32);
+            search->marks[entries + i] = (uint32_t)(count_map_mix(list->keys[i]) >> 32);
         entries += list->listed;
     }
     uint32_t *restrict marks = search->marks;
@@ -79,12 +79,12 @@ static uint64_t row_product(const struct shape *shape, struct laid_out x, unsign
 
 /* Lowers row 0's product `bound` to the textbook estimate, which is not under `least`. Stops early
  * if `pair` is given and can no longer matter. */
-static uint64_t textbook(struct judge *judge, struct laid_out x, const struct member *y,
+static uint64_t textbook(struct threshold *judge, struct laid_out x, const struct member *y,
                          uint64_t bound, uint64_t least, struct member *const *pair)
 {
     const struct shape *shape = judge->roster->snapshot->shape;
     for (unsigned row = 1; row < shape->depth && bound > least; row++) {
-        if (pair && !judge_could_matter(judge, pair[0], pair[1], bound))
+        if (pair && !threshold_could_matter(judge, pair[0], pair[1], bound))
             break;
         uint64_t product = row_product(shape, x, row, y->sketch, row);
         bound = product < bound ? product : bound;
@@ -92,8 +92,8 @@ static uint64_t textbook(struct judge *judge, struct laid_out x, const struct me
     return bound;
 }
 
-static struct measured_pair measure_mixed(struct judge *judge, struct member *x, struct member *y,
-                                          uint64_t at_most)
+static struct measured_pair measure_mixed(struct threshold *judge, struct member *x,
+                                          struct member *y, uint64_t at_most)
 {
     const struct shape *shape = judge->roster->snapshot->shape;
     member_study(x, judge->roster);
@@ -112,13 +112,13 @@ static struct measured_pair measure_mixed(struct judge *judge, struct member *x,
         if (!smooth)
             nulls[row] = row_product(shape, rest, row, &y->rest, (row + 1) % shape->depth);
     }
-    return judge_measure(
+    return threshold_measure(
         judge, x, y, at_most, known,
         smooth ? estimate_by_mean(shape, products, moments_of_rest(x), moments_of_rest(y))
                : estimate_by_null(shape, products, nulls));
 }
 
-static void search_mixed(struct postings *columns, struct judge *judge)
+static void search_mixed(struct postings *columns, struct threshold *judge)
 {
     struct roster *roster = judge->roster;
     struct member *members = roster->members;
@@ -135,34 +135,35 @@ static void search_mixed(struct postings *columns, struct judge *judge)
             bool sampled = judge->quantiles && visited++ % stride == 0;
             uint64_t bound = textbook(judge, cells, y, columns->products[columns->touched[i]], 0,
                                       sampled ? nullptr : (struct member *[]){x, y});
-            bool alive = judge_could_matter(judge, x, y, bound);
+            bool alive = threshold_could_matter(judge, x, y, bound);
             if (!alive && !sampled)
                 continue;
             struct measured_pair measured = measure_mixed(judge, x, y, bound);
-            judge_survey(judge, &measured, alive ? 1 : stride);
+            threshold_survey(judge, &measured, alive ? 1 : stride);
             if (alive)
-                judge_pair(judge, &measured);
+                threshold_pair(judge, &measured);
         }
     }
 }
 
-static bool surveys_textbook(const struct judge *judge)
+static bool surveys_textbook(const struct threshold *judge)
 {
     return judge->quantiles && judge->query.textbook;
 }
 
-static uint64_t least_for(struct judge *judge, uint32_t server)
+static uint64_t least_for(struct threshold *judge, uint32_t server)
 {
-    return surveys_textbook(judge) ? 1 : judge_least_for(judge, &judge->roster->members[server]);
+    return surveys_textbook(judge) ? 1
+                                   : threshold_least_for(judge, &judge->roster->members[server]);
 }
 
 /* `bound` is the product in row 0. Lays x out in `cells` if that is needed and not yet done. */
-static void judge_lists(struct judge *judge, struct member *x, struct member *y, uint64_t exact,
-                        uint64_t bound, struct laid_out *cells)
+static void threshold_lists(struct threshold *judge, struct member *x, struct member *y,
+                            uint64_t exact, uint64_t bound, struct laid_out *cells)
 {
     bool survey = surveys_textbook(judge);
-    bool alive = judge_could_matter(judge, x, y, bound);
-    if (bound > exact && (survey || (alive && judge_needs_textbook(judge, x, y, exact)))) {
+    bool alive = threshold_could_matter(judge, x, y, bound);
+    if (bound > exact && (survey || (alive && threshold_needs_textbook(judge, x, y, exact)))) {
         cells->cells = cells->cells ? cells->cells : roster_spread(judge->roster, x->sketch, 1);
         bound =
             textbook(judge, *cells, y, bound, exact, survey ? nullptr : (struct member *[]){x, y});
@@ -172,10 +173,10 @@ static void judge_lists(struct judge *judge, struct member *x, struct member *y,
     if (survey && similarity)
         quantiles_add(judge->quantiles, similarity, 1);
     if (alive)
-        judge_pair(judge, &measured);
+        threshold_pair(judge, &measured);
 }
 
-static void multiply_block(struct crowd *crowd, struct judge *judge, uint32_t block)
+static void multiply_block(struct crowd *crowd, struct threshold *judge, uint32_t block)
 {
     uint64_t least = UINT64_MAX;
     for (uint32_t server = block; server < block + ACROSS && server < judge->roster->count;
@@ -187,7 +188,7 @@ static void multiply_block(struct crowd *crowd, struct judge *judge, uint32_t bl
 }
 
 /* Judges the pairs of one sparse server with the later ones. */
-static void search_from(struct sparse_pairs *search, struct judge *judge, uint32_t server)
+static void search_from(struct sparse_pairs *search, struct threshold *judge, uint32_t server)
 {
     struct roster *roster = judge->roster;
     struct crowd *crowd = &search->crowd;
@@ -209,14 +210,14 @@ static void search_from(struct sparse_pairs *search, struct judge *judge, uint32
         uint64_t bound =
             crowded ? crowd->found[i].with[server - crowd->block] : bounds->products[other];
         if (other > server && bound >= least)
-            judge_lists(judge, &roster->members[server], &roster->members[other],
-                        shared->products[other], bound, &cells);
+            threshold_lists(judge, &roster->members[server], &roster->members[other],
+                            shared->products[other], bound, &cells);
     }
     if (cells.cells)
         roster_spread(roster, roster->members[server].sketch, STEP_DOWN);
 }
 
-void sparse_pairs_search(struct sparse_pairs *search, struct judge *judge)
+void sparse_pairs_search(struct sparse_pairs *search, struct threshold *judge)
 {
     const struct roster *roster = judge->roster;
     if (roster->count == roster->dense_count || roster->count < 2)

@@ -19,6 +19,6 @@ struct sparse_pairs {
     size_t sighting_count, sighting_capacity, mark_capacity;
 };
 
-void sparse_pairs_search(struct sparse_pairs *search, struct judge *judge);
+void sparse_pairs_search(struct sparse_pairs *search, struct threshold *judge);
 
 void sparse_pairs_free(struct sparse_pairs *search);

@@ -9,7 +9,7 @@ static double larger(double a, double b)
 }
 
 /* What the list and the largest quantile need a pair to reach. */
-static double list_floor(const struct judge *judge)
+static double list_floor(const struct threshold *judge)
 {
     if (!judge->query.list)
         return INFINITY;
@@ -17,13 +17,13 @@ static double list_floor(const struct judge *judge)
     return (double)(thresholded ? judge->strongest + 1 : judge->least_kept);
 }
 
-static void set_floor(struct judge *judge)
+static void set_floor(struct threshold *judge)
 {
     bool thresholded = pair_query_has_threshold(&judge->query);
     judge->floor = fmin(thresholded ? larger(judge->query.tau, 1) : INFINITY, list_floor(judge));
 }
 
-void judge_start(struct judge *judge)
+void threshold_start(struct threshold *judge)
 {
     judge->pairs = judge->at_most = judge->strongest = 0;
     judge->noise_squares = judge->noise_count = judge->worst_doubt = 0;
@@ -37,7 +37,8 @@ void judge_start(struct judge *judge)
 
 /* The similarity that puts a pair over the threshold. If `cautious`, it allows for estimated norms
  * being too high, so that the textbook count misses no pair. */
-static double threshold_of(struct judge *judge, struct member *x, struct member *y, bool cautious)
+static double threshold_of(struct threshold *judge, struct member *x, struct member *y,
+                           bool cautious)
 {
     const struct pair_query *query = &judge->query;
     if (query->cosine == 0)
@@ -49,7 +50,8 @@ static double threshold_of(struct judge *judge, struct member *x, struct member 
     return larger(larger(query->tau, 1), query->cosine * norms * (1 - 1e-12));
 }
 
-bool judge_could_matter(struct judge *judge, struct member *x, struct member *y, uint64_t bound)
+bool threshold_could_matter(struct threshold *judge, struct member *x, struct member *y,
+                            uint64_t bound)
 {
     if ((double)bound < judge->floor)
         return false;
@@ -67,7 +69,7 @@ static struct member *faintest_of(struct roster *roster)
     return faintest;
 }
 
-uint64_t judge_least_for(struct judge *judge, struct member *x)
+uint64_t threshold_least_for(struct threshold *judge, struct member *x)
 {
     double least = judge->floor;
     if (judge->query.cosine > 0) {
@@ -77,8 +79,8 @@ uint64_t judge_least_for(struct judge *judge, struct member *x)
     return (uint64_t)fmin(larger(least * (1 - 1e-12), 1), 1e19);
 }
 
-bool judge_needs_textbook(struct judge *judge, struct member *x, struct member *y,
-                          uint64_t similarity)
+bool threshold_needs_textbook(struct threshold *judge, struct member *x, struct member *y,
+                              uint64_t similarity)
 {
     bool listable = judge->query.list && similarity >= judge->least_kept;
     return judge->query.textbook || listable ||
@@ -96,7 +98,7 @@ static int strongest_first(const void *left, const void *right)
     return order ? order : server_name_order(a->y->sketch->name, b->y->sketch->name);
 }
 
-void judge_trim(struct judge *judge)
+void threshold_trim(struct threshold *judge)
 {
     if (judge->kept_count > 1)
         qsort(judge->kept, judge->kept_count, sizeof *judge->kept, strongest_first);
@@ -106,7 +108,7 @@ void judge_trim(struct judge *judge)
     }
 }
 
-static void keep(struct judge *judge, const struct measured_pair *pair)
+static void keep(struct threshold *judge, const struct measured_pair *pair)
 {
     MEMORY_RESERVE(judge->kept, judge->kept_capacity, judge->kept_count + 1);
     struct measured_pair *kept = &judge->kept[judge->kept_count++];
@@ -116,11 +118,11 @@ static void keep(struct judge *judge, const struct measured_pair *pair)
         kept->y = pair->x;
     }
     if (judge->kept_count / 2 >= judge->query.list)
-        judge_trim(judge);
+        threshold_trim(judge);
 }
 
 /* Counts the pair, and says whether it is over the threshold. */
-static bool count(struct judge *judge, const struct measured_pair *pair)
+static bool count(struct threshold *judge, const struct measured_pair *pair)
 {
     if ((double)pair->at_most < threshold_of(judge, pair->x, pair->y, true))
         return false;
@@ -135,7 +137,7 @@ static bool count(struct judge *judge, const struct measured_pair *pair)
     return true;
 }
 
-void judge_pair(struct judge *judge, const struct measured_pair *pair)
+void threshold_pair(struct threshold *judge, const struct measured_pair *pair)
 {
     bool listable = !pair_query_has_threshold(&judge->query) || count(judge, pair);
     if (!judge->query.list)
@@ -147,7 +149,7 @@ void judge_pair(struct judge *judge, const struct measured_pair *pair)
     set_floor(judge);
 }
 
-void judge_survey(struct judge *judge, const struct measured_pair *pair, uint64_t weight)
+void threshold_survey(struct threshold *judge, const struct measured_pair *pair, uint64_t weight)
 {
     judge->noise_squares += pair->noise * pair->noise * (double)weight;
     judge->noise_count += (double)weight;
@@ -155,8 +157,9 @@ void judge_survey(struct judge *judge, const struct measured_pair *pair, uint64_
         quantiles_add(judge->quantiles, pair->similarity, weight);
 }
 
-struct measured_pair judge_measure(const struct judge *judge, struct member *x, struct member *y,
-                                   uint64_t at_most, uint64_t known, struct estimate rest)
+struct measured_pair threshold_measure(const struct threshold *judge, struct member *x,
+                                       struct member *y, uint64_t at_most, uint64_t known,
+                                       struct estimate rest)
 {
     double sum = (double)known + rest.value + 0.5;
     uint64_t similarity = judge->query.textbook || sum >= (double)at_most ? at_most : (uint64_t)sum;

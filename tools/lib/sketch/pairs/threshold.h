@@ -14,7 +14,7 @@ struct measured_pair {
     double unexplained; /* the part of the similarity that no known count accounts for */
 };
 
-struct judge {
+struct threshold {
     struct pair_query query;
     struct roster *roster;
     struct groups *groups;
@@ -34,27 +34,29 @@ struct judge {
 };
 
 /* Forgets the last snapshot. */
-void judge_start(struct judge *judge);
+void threshold_start(struct threshold *judge);
 
 /* Whether a pair whose textbook estimate is at most `bound` could still matter. */
-bool judge_could_matter(struct judge *judge, struct member *x, struct member *y, uint64_t bound);
+bool threshold_could_matter(struct threshold *judge, struct member *x, struct member *y,
+                            uint64_t bound);
 
 /* A textbook estimate under which no pair with `x` can matter. At least 1. */
-uint64_t judge_least_for(struct judge *judge, struct member *x);
+uint64_t threshold_least_for(struct threshold *judge, struct member *x);
 
 /* Whether a pair whose similarity is known exactly still needs its textbook estimate. */
-bool judge_needs_textbook(struct judge *judge, struct member *x, struct member *y,
-                          uint64_t similarity);
+bool threshold_needs_textbook(struct threshold *judge, struct member *x, struct member *y,
+                              uint64_t similarity);
 
 /* Counts and lists the pair as it deserves. */
-void judge_pair(struct judge *judge, const struct measured_pair *pair);
+void threshold_pair(struct threshold *judge, const struct measured_pair *pair);
 
 /* Enters an estimate in the quantiles and the noise level, standing for `weight` pairs. */
-void judge_survey(struct judge *judge, const struct measured_pair *pair, uint64_t weight);
+void threshold_survey(struct threshold *judge, const struct measured_pair *pair, uint64_t weight);
 
 /* Sorts the kept pairs, the strongest first, and drops those past the list's length. */
-void judge_trim(struct judge *judge);
+void threshold_trim(struct threshold *judge);
 
 /* Puts the known part and the estimated rest of a similarity together. */
-struct measured_pair judge_measure(const struct judge *judge, struct member *x, struct member *y,
-                                   uint64_t at_most, uint64_t known, struct estimate rest);
+struct measured_pair threshold_measure(const struct threshold *judge, struct member *x,
+                                       struct member *y, uint64_t at_most, uint64_t known,
+                                       struct estimate rest);

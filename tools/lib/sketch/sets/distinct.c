@@ -71,7 +71,7 @@ static void start_sketch(struct distinct *counter, const struct distinct_rules *
 {
     counter->sketch = memory_zeroed(distinct_sketch_size(rules), 1);
     add_to_sketch(counter->sketch, rules, counter->exact.keys, counter->exact.size);
-    tally_free(&counter->exact);
+    count_map_free(&counter->exact);
 }
 
 void distinct_add(struct distinct *counter, const struct distinct_rules *rules,
@@ -82,7 +82,7 @@ void distinct_add(struct distinct *counter, const struct distinct_rules *rules,
                                                         : distinct_sketch_size(rules) / SET_BYTES;
     size_t done = 0;
     while (!counter->sketch && done < count) {
-        tally_add(&counter->exact, hashes[done++], 0);
+        count_map_add(&counter->exact, hashes[done++], 0);
         if (counter->exact.size > most_exact)
             start_sketch(counter, rules);
     }
@@ -185,7 +185,7 @@ uint64_t distinct_estimate(const struct distinct *counter, const struct distinct
 
 void distinct_free(struct distinct *counter)
 {
-    tally_free(&counter->exact);
+    count_map_free(&counter->exact);
     memory_free(counter->sketch);
     counter->sketch = nullptr;
 }

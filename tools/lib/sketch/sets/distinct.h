@@ -18,7 +18,7 @@ struct distinct_rules {
 };
 
 struct distinct {
-    struct tally exact;
+    struct count_map exact;
     void *sketch;
 };
 

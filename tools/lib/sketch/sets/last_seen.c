@@ -9,38 +9,38 @@ struct sighting {
     int64_t time;
 };
 
-static struct sighting *slot_for(const struct recent *recent, uint64_t hash)
+static struct sighting *slot_for(const struct last_seen *last_seen, uint64_t hash)
 {
-    size_t at = (size_t)((__uint128_t)hash * recent->slot_count >> 64);
-    while (recent->slots[at].hash && recent->slots[at].hash != hash)
-        at = at + 1 < recent->slot_count ? at + 1 : 0;
-    return &recent->slots[at];
+    size_t at = (size_t)((__uint128_t)hash * last_seen->slot_count >> 64);
+    while (last_seen->slots[at].hash && last_seen->slots[at].hash != hash)
+        at = at + 1 < last_seen->slot_count ? at + 1 : 0;
+    return &last_seen->slots[at];
 }
 
 /* It goes by the earlier of two rows, so that one wild time cannot empty the table. */
-static void drop_expired(struct recent *recent, int64_t now)
+static void drop_expired(struct last_seen *last_seen, int64_t now)
 {
-    struct recent old = *recent;
+    struct last_seen old = *last_seen;
     size_t kept = 0;
     for (size_t i = 0; i < old.slot_count; i++)
-        kept += old.slots[i].hash && old.slots[i].time > now - recent->window;
-    recent->slot_count = 3 * kept + 1024;
-    recent->slots = memory_zeroed(recent->slot_count, sizeof *recent->slots);
-    recent->used = kept;
+        kept += old.slots[i].hash && old.slots[i].time > now - last_seen->window;
+    last_seen->slot_count = 3 * kept + 1024;
+    last_seen->slots = memory_zeroed(last_seen->slot_count, sizeof *last_seen->slots);
+    last_seen->used = kept;
     for (size_t i = 0; i < old.slot_count; i++)
-        if (old.slots[i].hash && old.slots[i].time > now - recent->window)
-            *slot_for(recent, old.slots[i].hash) = old.slots[i];
+        if (old.slots[i].hash && old.slots[i].time > now - last_seen->window)
+            *slot_for(last_seen, old.slots[i].hash) = old.slots[i];
     memory_free(old.slots);
 }
 
-bool recent_see(struct recent *recent, uint64_t hash, int64_t time)
+bool last_seen_see(struct last_seen *last_seen, uint64_t hash, int64_t time)
 {
-    if (3 * recent->used >= 2 * recent->slot_count)
-        drop_expired(recent, time < recent->previous ? time : recent->previous);
-    recent->previous = time;
-    struct sighting *slot = slot_for(recent, hash | 1);
-    bool seen = slot->hash && llabs(time - slot->time) < recent->window;
-    recent->used += !slot->hash;
+    if (3 * last_seen->used >= 2 * last_seen->slot_count)
+        drop_expired(last_seen, time < last_seen->previous ? time : last_seen->previous);
+    last_seen->previous = time;
+    struct sighting *slot = slot_for(last_seen, hash | 1);
+    bool seen = slot->hash && llabs(time - slot->time) < last_seen->window;
+    last_seen->used += !slot->hash;
     if (!seen || time > slot->time)
         *slot = (struct sighting){hash | 1, time};
     return seen;

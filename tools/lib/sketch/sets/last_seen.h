@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-struct recent {
+struct last_seen {
     int64_t window;
     int64_t previous; /* the time of the last row */
     struct sighting *slots;
@@ -13,4 +13,4 @@ struct recent {
 };
 
 /* Notes a sighting, and says whether there was another less than a window away from it. */
-bool recent_see(struct recent *recent, uint64_t hash, int64_t time);
+bool last_seen_see(struct last_seen *last_seen, uint64_t hash, int64_t time);

@@ -40,7 +40,7 @@ struct heavy {
     size_t sample_start, sample_end, sample_capacity;
     struct weights weights;
 
-    struct tally nominees; /* the count is 1 + the offset of a label */
+    struct count_map nominees; /* the count is 1 + the offset of a label */
     struct buffer nominee_labels;
     uint32_t top_nominee;
     uint32_t bar; /* the weight that would unseat the weakest holder */
@@ -48,7 +48,7 @@ struct heavy {
 
     uint32_t slot_count, holder_count;
     struct heavy_client *holders;      /* entries past holder_count keep the free slots */
-    struct tally slot_of;              /* the count is 1 + the slot */
+    struct count_map slot_of;          /* the count is 1 + the slot */
     struct filter *holding, *admitted; /* of all holders, and of those new at the last election */
     uint64_t *key_in_slot;
     uint32_t *vacated;
@@ -64,7 +64,7 @@ static size_t filter_index(uint64_t key)
 /* Adds `step` to a client's weight, and returns that. */
 static inline uint32_t weigh(struct weights *weights, uint64_t key, uint32_t step)
 {
-    uint64_t hash = tally_mix(key);
+    uint64_t hash = count_map_mix(key);
     uint32_t first = weights->columns[hash >> (64 - weights->bits)][0] += step;
     uint32_t second = weights->columns[hash << MOST_WEIGHT_BITS >> (64 - weights->bits)][1] += step;
     return first < second ? first : second;
@@ -100,8 +100,8 @@ void heavy_destroy(struct heavy *heavy)
     for (uint32_t i = 0; i < heavy->holder_count; i++)
         memory_free((void *)heavy->holders[i].label.data);
     memory_free(heavy->weights.columns);
-    tally_free(&heavy->nominees);
-    tally_free(&heavy->slot_of);
+    count_map_free(&heavy->nominees);
+    count_map_free(&heavy->slot_of);
     buffer_free(&heavy->nominee_labels);
     memory_free(heavy->sample);
     memory_free(heavy->holders);
@@ -131,12 +131,12 @@ static void sample_row(struct heavy *heavy, const struct batch *batch, size_t ro
 
     uint64_t least = window_rows / LEAST_SHARE;
     if ((weight < least && weight < UINT32_MAX / 8) || weight <= heavy->bar ||
-        tally_count(&heavy->slot_of, key))
+        count_map_count(&heavy->slot_of, key))
         return;
     heavy->top_nominee = weight > heavy->top_nominee ? weight : heavy->top_nominee;
-    if (!tally_count(&heavy->nominees, key))
-        tally_add(&heavy->nominees, key,
-                  1 + labels_add(&heavy->nominee_labels, batch_label(batch, row)));
+    if (!count_map_count(&heavy->nominees, key))
+        count_map_add(&heavy->nominees, key,
+                      1 + labels_add(&heavy->nominee_labels, batch_label(batch, row)));
 }
 
 void heavy_observe(struct heavy *heavy, const struct batch *batch, uint32_t first, uint32_t end,
@@ -219,7 +219,7 @@ static uint32_t unseat_losers(struct heavy *heavy, uint32_t winner_count)
             heavy->holders[i] = heavy->holders[kept];
             heavy->holders[kept++] = holder;
         } else {
-            tally_subtract(&heavy->slot_of, holder.key, holder.slot + 1);
+            count_map_subtract(&heavy->slot_of, holder.key, holder.slot + 1);
             memory_free((void *)holder.label.data);
             heavy->vacated[vacated++] = holder.slot; /* overwrites only flags already read */
         }
@@ -236,7 +236,7 @@ static void seat(struct heavy *heavy, uint64_t nominee)
     holder->key = heavy->nominees.keys[nominee];
     holder->label.data = label.size ? memory_copy(label.data, label.size) : nullptr;
     holder->label.size = label.size;
-    tally_add(&heavy->slot_of, holder->key, holder->slot + 1);
+    count_map_add(&heavy->slot_of, holder->key, holder->slot + 1);
     heavy->key_in_slot[holder->slot] = holder->key;
     heavy->admitted->entries[filter_index(holder->key)] = (uint16_t)(holder->slot + 1);
 }
@@ -263,7 +263,7 @@ struct heavy_changes heavy_elect(struct heavy *heavy)
         heavy->holding->entries[filter_index(heavy->holders[i].key)] =
             (uint16_t)(heavy->holders[i].slot + 1);
 
-    tally_clear(&heavy->nominees);
+    count_map_clear(&heavy->nominees);
     heavy->nominee_labels.size = 0;
     heavy->holder_gone = false;
     heavy->top_nominee = 0;
@@ -288,7 +288,7 @@ static void count_through(const struct heavy *heavy, const struct filter *filter
         for (size_t i = 0; i < likely_count; i++) {
             uint32_t slot = filter->entries[filter_index(likely[i])]; /* NOLINT(*CallAndMessage) */
             if (heavy->key_in_slot[slot - 1] != likely[i])
-                slot = tally_count(&heavy->slot_of, likely[i]);
+                slot = count_map_count(&heavy->slot_of, likely[i]);
             if (slot)
                 cells_step(slots, cell_size, slot - 1, step);
         }

@@ -69,11 +69,11 @@ struct server_sketch queue_count_clients(struct server_sketch server, uint64_t *
 {
     if (server.counts || !server.listed)
         return server;
-    uint32_t slots[2 * SNAPSHOT_MOST_UNCOUNTED * TALLY_SLOTS_PER_ENTRY];
-    struct tally tally = tally_in(keys, counts, slots, server.listed);
+    uint32_t slots[2 * SNAPSHOT_MOST_UNCOUNTED * COUNT_MAP_SLOTS_PER_ENTRY];
+    struct count_map count_map = count_map_in(keys, counts, slots, server.listed);
     for (uint32_t i = 0; i < server.listed; i++)
-        tally_add(&tally, server.keys[i], 1);
-    server.listed = tally.size;
+        count_map_add(&count_map, server.keys[i], 1);
+    server.listed = count_map.size;
     server.keys = keys;
     server.counts = counts;
     return server;

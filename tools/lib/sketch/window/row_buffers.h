@@ -4,7 +4,7 @@
 
 #include "sketch/window/window.h"
 
-struct intake {
+struct row_buffers {
     struct window *window;
     int64_t pane;  /* of the rows that wait */
     uint64_t rows; /* in the window or waiting */
@@ -18,10 +18,10 @@ struct intake {
 };
 
 /* Takes rows `first` to `end` - 1. Fails as window_add does. */
-bool intake_add(struct intake *intake, const struct batch *batch, uint32_t first, uint32_t end,
-                int64_t pane);
+bool row_buffers_add(struct row_buffers *buffers, const struct batch *batch, uint32_t first,
+                     uint32_t end, int64_t pane);
 
 /* Moves every waiting row into the window, and takes out the panes up to and including `pane`. */
-bool intake_expire(struct intake *intake, int64_t pane);
+bool row_buffers_expire(struct row_buffers *buffers, int64_t pane);
 
-void intake_free(struct intake *intake);
+void row_buffers_free(struct row_buffers *buffers);

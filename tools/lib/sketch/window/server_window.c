@@ -12,7 +12,7 @@ struct pane {
 
 /* Past this many clients, products of cells are quicker than products of lists. Those cost the
  * square of their length, so a wider sketch raises it less than in proportion. */
-static size_t most_listed(const struct history_rules *rules)
+static size_t most_listed(const struct server_window_rules *rules)
 {
     if (!rules->shape)
         return SIZE_MAX;
@@ -20,12 +20,12 @@ static size_t most_listed(const struct history_rules *rules)
     return width / 8 < 256 + width / 32 ? width / 8 : 256 + width / 32;
 }
 
-static void *new_cells(const struct history_rules *rules, unsigned cell_size)
+static void *new_cells(const struct server_window_rules *rules, unsigned cell_size)
 {
     return memory_aligned(shape_cell_count(rules->shape), cell_size);
 }
 
-static bool update_cells(const struct history_rules *rules, void *cells, unsigned cell_size,
+static bool update_cells(const struct server_window_rules *rules, void *cells, unsigned cell_size,
                          const uint64_t *keys, size_t count, uint32_t step)
 {
     heavy_count(rules->heavy, (char *)cells + shape_heavy_start(rules->shape) * cell_size,
@@ -33,7 +33,7 @@ static bool update_cells(const struct history_rules *rules, void *cells, unsigne
     return rules->kernel->update(rules->shape, cells, cell_size, keys, count, step);
 }
 
-static void widen_sum(struct history *history, const struct history_rules *rules,
+static void widen_sum(struct server_window *history, const struct server_window_rules *rules,
                       unsigned cell_size)
 {
     void *cells = new_cells(rules, cell_size);
@@ -45,7 +45,7 @@ static void widen_sum(struct history *history, const struct history_rules *rules
 }
 
 /* With a step over 1 there is only one key. */
-static void raise_sum(struct history *history, const struct history_rules *rules,
+static void raise_sum(struct server_window *history, const struct server_window_rules *rules,
                       const uint64_t *keys, size_t count, uint32_t step)
 {
     if (step >= cell_limit(history->cell_size))
@@ -57,17 +57,17 @@ static void raise_sum(struct history *history, const struct history_rules *rules
     }
 }
 
-static void make_sum_dense(struct history *history, const struct history_rules *rules)
+static void make_sum_dense(struct server_window *history, const struct server_window_rules *rules)
 {
     history->cell_size = 1;
     history->cells = new_cells(rules, history->cell_size);
-    const struct tally *clients = &history->clients;
+    const struct count_map *clients = &history->clients;
     for (uint32_t i = 0; i < clients->size; i++)
         raise_sum(history, rules, &clients->keys[i], 1, clients->counts[i]);
-    tally_free(&history->clients);
+    count_map_free(&history->clients);
 }
 
-static void add_to_sum(struct history *history, const struct history_rules *rules,
+static void add_to_sum(struct server_window *history, const struct server_window_rules *rules,
                        const uint64_t *keys, size_t count)
 {
     constexpr int AHEAD = 8;
@@ -75,8 +75,8 @@ static void add_to_sum(struct history *history, const struct history_rules *rule
     size_t done = 0;
     while (!history->cells && done < count) {
         if (done + AHEAD < count)
-            tally_prefetch_slot(&history->clients, keys[done + AHEAD]);
-        tally_add(&history->clients, keys[done++], 1);
+            count_map_prefetch_slot(&history->clients, keys[done + AHEAD]);
+        count_map_add(&history->clients, keys[done++], 1);
         if (history->clients.size > most)
             make_sum_dense(history, rules);
     }
@@ -85,7 +85,7 @@ static void add_to_sum(struct history *history, const struct history_rules *rule
 }
 
 /* Leaves the pane's requests out of the sum. */
-static void take_from_sum(struct history *history, const struct history_rules *rules,
+static void take_from_sum(struct server_window *history, const struct server_window_rules *rules,
                           struct pane *pane)
 {
     if (pane->cells) {
@@ -98,11 +98,11 @@ static void take_from_sum(struct history *history, const struct history_rules *r
         update_cells(rules, history->cells, history->cell_size, pane->keys, pane->count, STEP_DOWN);
     } else {
         for (uint32_t i = 0; pane->keys && i < pane->count; i++)
-            tally_subtract(&history->clients, pane->keys[i], 1);
+            count_map_subtract(&history->clients, pane->keys[i], 1);
     }
 }
 
-static void make_pane_dense(struct history *history, const struct history_rules *rules,
+static void make_pane_dense(struct server_window *history, const struct server_window_rules *rules,
                             struct pane *pane)
 {
     take_from_sum(history, rules, pane);
@@ -118,7 +118,7 @@ static void make_pane_dense(struct history *history, const struct history_rules 
 }
 
 /* Finds or makes the pane. It is nearly always the newest. */
-static struct pane *pane_ending(struct history *history, int64_t end)
+static struct pane *pane_ending(struct server_window *history, int64_t end)
 {
     size_t at = history->pane_end;
     while (at > history->pane_start && history->panes[at - 1].end > end)
@@ -134,8 +134,8 @@ static struct pane *pane_ending(struct history *history, int64_t end)
     return pane;
 }
 
-static void add_to_pane(struct history *history, const struct history_rules *rules, int64_t end,
-                        const uint64_t *keys, uint32_t count)
+static void add_to_pane(struct server_window *history, const struct server_window_rules *rules,
+                        int64_t end, const uint64_t *keys, uint32_t count)
 {
     struct pane *pane = pane_ending(history, end);
     size_t grown = (size_t)pane->count + count;
@@ -155,7 +155,8 @@ static void add_to_pane(struct history *history, const struct history_rules *rul
     pane->count += count;
 }
 
-static void move_queue_to_panes(struct history *history, const struct history_rules *rules)
+static void move_queue_to_panes(struct server_window *history,
+                                const struct server_window_rules *rules)
 {
     struct queue *queue = &history->queue;
     while (queue->start < queue->end) {
@@ -166,8 +167,8 @@ static void move_queue_to_panes(struct history *history, const struct history_ru
     queue_free(queue);
 }
 
-void history_add(struct history *history, const struct history_rules *rules, int64_t end,
-                 const uint64_t *keys, uint32_t count)
+void server_window_add(struct server_window *history, const struct server_window_rules *rules,
+                       int64_t end, const uint64_t *keys, uint32_t count)
 {
     history->total += count;
     if (history->panes || history->total > SNAPSHOT_MOST_UNCOUNTED ||
@@ -183,7 +184,7 @@ void history_add(struct history *history, const struct history_rules *rules, int
         move_queue_to_panes(history, rules);
 }
 
-static bool has_only_lists(const struct history *history)
+static bool has_only_lists(const struct server_window *history)
 {
     for (size_t i = history->pane_start; i < history->pane_end; i++)
         if (history->panes[i].cells)
@@ -191,7 +192,7 @@ static bool has_only_lists(const struct history *history)
     return true;
 }
 
-static void make_sum_sparse(struct history *history, const struct history_rules *rules)
+static void make_sum_sparse(struct server_window *history, const struct server_window_rules *rules)
 {
     memory_free(history->cells);
     history->cells = nullptr;
@@ -199,7 +200,8 @@ static void make_sum_sparse(struct history *history, const struct history_rules 
         add_to_sum(history, rules, history->panes[i].keys, history->panes[i].count);
 }
 
-static void expire_panes(struct history *history, const struct history_rules *rules, int64_t last)
+static void expire_panes(struct server_window *history, const struct server_window_rules *rules,
+                         int64_t last)
 {
     bool everything = history->panes[history->pane_end - 1].end <= last;
     for (; history->pane_start < history->pane_end; history->pane_start++) {
@@ -214,10 +216,10 @@ static void expire_panes(struct history *history, const struct history_rules *ru
         memory_free(pane->cells);
     }
     if (everything) {
-        tally_free(&history->clients);
+        count_map_free(&history->clients);
         memory_free(history->cells);
         memory_free(history->panes);
-        *history = (struct history){};
+        *history = (struct server_window){};
         return;
     }
     size_t kept = history->pane_end - history->pane_start;
@@ -231,7 +233,8 @@ static void expire_panes(struct history *history, const struct history_rules *ru
         make_sum_sparse(history, rules);
 }
 
-void history_expire(struct history *history, const struct history_rules *rules, int64_t last)
+void server_window_expire(struct server_window *history, const struct server_window_rules *rules,
+                          int64_t last)
 {
     struct queue *queue = &history->queue;
     if (history->panes) {
@@ -279,8 +282,8 @@ static double usual_load(const struct shape *shape, const struct pane *pane)
     return sum / cells;
 }
 
-void history_add_cells(struct history *history, const struct history_rules *rules, int64_t end,
-                       const uint32_t *cells, uint32_t count)
+void server_window_add_cells(struct server_window *history, const struct server_window_rules *rules,
+                             int64_t end, const uint32_t *cells, uint32_t count)
 {
     const struct shape *shape = rules->shape;
     move_queue_to_panes(history, rules);
@@ -313,8 +316,8 @@ static void recount_dense_pane(const struct shape *shape, struct pane *pane,
             count_in_dense_pane(shape, pane, changes->admitted[i].key, load);
 }
 
-void history_recount(struct history *history, const struct history_rules *rules,
-                     const struct heavy_changes *changes)
+void server_window_recount(struct server_window *history, const struct server_window_rules *rules,
+                           const struct heavy_changes *changes)
 {
     if (!history->cells)
         return;
@@ -340,7 +343,8 @@ void history_recount(struct history *history, const struct history_rules *rules,
     }
 }
 
-struct server_sketch history_sum(struct history *history, const struct history_rules *rules)
+struct server_sketch server_window_sum(struct server_window *history,
+                                       const struct server_window_rules *rules)
 {
     if (!history->panes)
         return queue_sum(&history->queue);

@@ -12,13 +12,13 @@
 #include "sketch/window/queue.h"
 
 /* What all the histories of one window share. */
-struct history_rules {
+struct server_window_rules {
     const struct shape *shape; /* Null to stay exact whatever it costs */
     const struct cells_kernel *kernel;
     struct heavy *heavy;
 };
 
-struct history {
+struct server_window {
     uint32_t total;
     unsigned cell_size; /* 4 while any pane has cells */
     int64_t oldest;     /* the first pane */
@@ -27,23 +27,25 @@ struct history {
     struct pane *panes; /* oldest first, from `pane_start` */
     size_t pane_start, pane_end, pane_capacity;
     uint32_t unsummed; /* panes whose cells are not in the sum yet */
-    struct tally clients;
+    struct count_map clients;
 };
 
 /* Adds requests to any pane. The total must stay within 32 bits. */
-void history_add(struct history *history, const struct history_rules *rules, int64_t pane,
-                 const uint64_t *keys, uint32_t count);
+void server_window_add(struct server_window *history, const struct server_window_rules *rules,
+                       int64_t pane, const uint64_t *keys, uint32_t count);
 
 /* The same for `count` requests that are known only by the hashed rows of their sketch. */
-void history_add_cells(struct history *history, const struct history_rules *rules, int64_t pane,
-                       const uint32_t *cells, uint32_t count);
+void server_window_add_cells(struct server_window *history, const struct server_window_rules *rules,
+                             int64_t pane, const uint32_t *cells, uint32_t count);
 
 /* Takes out the panes up to and including `pane`. Taking out all of them frees everything. */
-void history_expire(struct history *history, const struct history_rules *rules, int64_t pane);
+void server_window_expire(struct server_window *history, const struct server_window_rules *rules,
+                          int64_t pane);
 
 /* Brings the heavy clients' cells in line with an election. */
-void history_recount(struct history *history, const struct history_rules *rules,
-                     const struct heavy_changes *changes);
+void server_window_recount(struct server_window *history, const struct server_window_rules *rules,
+                           const struct heavy_changes *changes);
 
 /* The sum, without a name. Valid until the history changes. */
-struct server_sketch history_sum(struct history *history, const struct history_rules *rules);
+struct server_sketch server_window_sum(struct server_window *history,
+                                       const struct server_window_rules *rules);

@@ -13,35 +13,35 @@ bool pacing_check(const struct pacing *pacing)
                      time_in_seconds(pacing->window), time_in_seconds(pacing->slide));
 }
 
-static int64_t pane_of(const struct pacer *pacer, int64_t time)
+static int64_t pane_of(const struct slide_clock *slides, int64_t time)
 {
-    return time_round_down(time, pacer->pacing.slide) + pacer->pacing.slide;
+    return time_round_down(time, slides->pacing.slide) + slides->pacing.slide;
 }
 
-static bool close_open_slide(struct pacer *pacer, bool even_if_empty, bool *closed)
+static bool close_open_slide(struct slide_clock *slides, bool even_if_empty, bool *closed)
 {
-    const struct pacer_client *client = &pacer->client;
-    if (!client->expire(client->context, pacer->open.time - pacer->pacing.window, closed))
+    const struct slide_clock_client *client = &slides->client;
+    if (!client->expire(client->context, slides->open.time - slides->pacing.window, closed))
         return false;
     *closed |= even_if_empty;
-    if (*closed && !client->close(client->context, &pacer->open))
+    if (*closed && !client->close(client->context, &slides->open))
         return false;
-    pacer->open.time += pacer->pacing.slide;
+    slides->open.time += slides->pacing.slide;
     return true;
 }
 
-static bool advance(struct pacer *pacer, int64_t time, bool by_row)
+static bool advance(struct slide_clock *slides, int64_t time, bool by_row)
 {
-    bool by_arrival = pacer->pacing.clock == STREAM_ARRIVAL;
-    if (!pacer->started)
-        pacer->open.time = pane_of(pacer, by_arrival ? 0 : time);
-    pacer->started = true;
-    while (pacer->open.time <= time) {
+    bool by_arrival = slides->pacing.clock == STREAM_ARRIVAL;
+    if (!slides->started)
+        slides->open.time = pane_of(slides, by_arrival ? 0 : time);
+    slides->started = true;
+    while (slides->open.time <= time) {
         bool closed;
-        if (!close_open_slide(pacer, by_arrival || !by_row, &closed))
+        if (!close_open_slide(slides, by_arrival || !by_row, &closed))
             return false;
         if (!closed)
-            pacer->open.time = pane_of(pacer, time);
+            slides->open.time = pane_of(slides, time);
     }
     return true;
 }
@@ -56,63 +56,63 @@ static uint32_t end_of_run(const struct batch *batch, uint32_t first, int64_t pa
     return end;
 }
 
-static void count_late(struct pacer *pacer, uint64_t rows, int64_t lateness)
+static void count_late(struct slide_clock *slides, uint64_t rows, int64_t lateness)
 {
-    pacer->open.late += rows;
-    if (lateness > pacer->open.lateness)
-        pacer->open.lateness = lateness;
+    slides->open.late += rows;
+    if (lateness > slides->open.lateness)
+        slides->open.lateness = lateness;
 }
 
-static bool take_run(struct pacer *pacer, const struct batch *batch, uint32_t first, uint32_t end,
-                     int64_t pane)
+static bool take_run(struct slide_clock *slides, const struct batch *batch, uint32_t first,
+                     uint32_t end, int64_t pane)
 {
-    const struct pacing *pacing = &pacer->pacing;
+    const struct pacing *pacing = &slides->pacing;
     uint64_t rows = batch->cells ? batch->cell_total : end - first;
-    pacer->open.updates += rows;
-    if (pane > pacer->open.time - pacing->window || pacing->clock == STREAM_UNTIMED)
-        return pacer->client.add(pacer->client.context, batch, first, end, pane);
-    count_late(pacer, rows, pacer->lateness + pacer->open.time - (pane - pacing->slide));
+    slides->open.updates += rows;
+    if (pane > slides->open.time - pacing->window || pacing->clock == STREAM_UNTIMED)
+        return slides->client.add(slides->client.context, batch, first, end, pane);
+    count_late(slides, rows, slides->lateness + slides->open.time - (pane - pacing->slide));
     return true;
 }
 
-bool pacer_take(struct pacer *pacer, const struct batch *batch)
+bool slide_clock_take(struct slide_clock *slides, const struct batch *batch)
 {
-    if (pacer->pacing.clock == STREAM_UNTIMED) {
-        pacer->started = true;
-        return !batch->count || take_run(pacer, batch, 0, batch->count, 0);
+    if (slides->pacing.clock == STREAM_UNTIMED) {
+        slides->started = true;
+        return !batch->count || take_run(slides, batch, 0, batch->count, 0);
     }
-    if (!batch->count && !advance(pacer, batch->time, batch->late > 0))
+    if (!batch->count && !advance(slides, batch->time, batch->late > 0))
         return false;
     for (uint32_t first = 0, end; first < batch->count; first = end) {
         int64_t time = batch_time(batch, first);
-        int64_t pane = pane_of(pacer, time);
-        end = end_of_run(batch, first, pane, pacer->pacing.slide);
-        if (!advance(pacer, time, true) || !take_run(pacer, batch, first, end, pane))
+        int64_t pane = pane_of(slides, time);
+        end = end_of_run(batch, first, pane, slides->pacing.slide);
+        if (!advance(slides, time, true) || !take_run(slides, batch, first, end, pane))
             return false;
     }
-    pacer->open.updates += batch->late;
+    slides->open.updates += batch->late;
     if (batch->late)
-        count_late(pacer, batch->late, batch->lateness);
+        count_late(slides, batch->late, batch->lateness);
     return true;
 }
 
-bool pacer_finish(struct pacer *pacer)
+bool slide_clock_finish(struct slide_clock *slides)
 {
     bool closed;
-    return !pacer->started || close_open_slide(pacer, true, &closed);
+    return !slides->started || close_open_slide(slides, true, &closed);
 }
 
-bool pacer_run_on(struct pacer *pacer)
+bool slide_clock_run_on(struct slide_clock *slides)
 {
-    const struct pacing *pacing = &pacer->pacing;
+    const struct pacing *pacing = &slides->pacing;
     bool replay = pacing->clock == STREAM_TRACE || pacing->clock == STREAM_CALENDAR;
     bool closed;
-    return !replay || !pacer->started || pacer->open.time % (2 * pacing->slide) != 0 ||
-           close_open_slide(pacer, false, &closed);
+    return !replay || !slides->started || slides->open.time % (2 * pacing->slide) != 0 ||
+           close_open_slide(slides, false, &closed);
 }
 
-bool pacer_late_is_news(const struct slide *slide, bool at_end, uint64_t *named,
-                        const char *program)
+bool slide_clock_late_is_news(const struct slide *slide, bool at_end, uint64_t *named,
+                              const char *program)
 {
     if (slide->late <= *named || (!at_end && slide->late / 16 < *named))
         return false;

@@ -19,8 +19,8 @@ struct slide {
     int64_t lateness; /* how long they would have had to be waited for */
 };
 
-/* What a pacer drives. Panes are slides, known by their ends. False stops the pacer. */
-struct pacer_client {
+/* What a slide clock drives. Panes are slides, known by their ends. False stops the clock. */
+struct slide_clock_client {
     void *context;
     /* Takes rows `first` to `end` - 1, which all belong in `pane`. */
     bool (*add)(void *context, const struct batch *batch, uint32_t first, uint32_t end,
@@ -30,9 +30,9 @@ struct pacer_client {
     bool (*close)(void *context, const struct slide *slide);
 };
 
-struct pacer {
+struct slide_clock {
     struct pacing pacing;
-    struct pacer_client client;
+    struct slide_clock_client client;
     bool started;
     struct slide open;
     int64_t lateness; /* that the source already allows */
@@ -43,17 +43,17 @@ bool pacing_check(const struct pacing *pacing);
 
 /* Passes the rows on and closes the slides that they, or the batch's time, leave behind. In a
  * replay, where only rows move time on, slides whose window is empty are passed over. */
-bool pacer_take(struct pacer *pacer, const struct batch *batch);
+bool slide_clock_take(struct slide_clock *slides, const struct batch *batch);
 
 /* Closes the open slide, if the stream ever began. */
-bool pacer_finish(struct pacer *pacer);
+bool slide_clock_finish(struct slide_clock *slides);
 
 /* After the finish of a replay that ended on an odd slide, closes one more unless its window would
  * be empty. Reports usually come every second slide, and the last one then falls in step too. */
-bool pacer_run_on(struct pacer *pacer);
+bool slide_clock_run_on(struct slide_clock *slides);
 
 /* Whether late rows are news: the first, many more than the *named so far, or any more at the end.
  * If so, updates *named, and puts in error_message() how many there are and what `program` (a name
  * and a space, or nothing) must be given to keep them. */
-bool pacer_late_is_news(const struct slide *slide, bool at_end, uint64_t *named,
-                        const char *program);
+bool slide_clock_late_is_news(const struct slide *slide, bool at_end, uint64_t *named,
+                              const char *program);

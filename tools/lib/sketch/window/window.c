@@ -6,14 +6,14 @@
 #include <inttypes.h>
 
 struct window {
-    struct history_rules rules;
+    struct server_window_rules rules;
     uint64_t most_servers;
     uint64_t rows, rows_since_election, version;
     int64_t oldest;
     int64_t leaving; /* panes up to this one are on their way out */
 
     struct names names;
-    struct history *histories; /* by name; empty for servers that have left */
+    struct server_window *histories; /* by name; empty for servers that have left */
     size_t history_capacity;
     uint32_t *present; /* the names with requests in the window */
     size_t present_count, present_capacity;
@@ -27,7 +27,7 @@ struct window *window_create(const struct shape *shape, uint32_t heavy_slots, ui
 {
     struct window *window = memory_zeroed(1, sizeof *window);
     window->rules =
-        (struct history_rules){shape, CPU_CHOOSE(cells_kernel), heavy_create(heavy_slots)};
+        (struct server_window_rules){shape, CPU_CHOOSE(cells_kernel), heavy_create(heavy_slots)};
     window->most_servers = most_servers;
     window->oldest = NEVER;
     window->leaving = INT64_MIN;
@@ -58,7 +58,7 @@ uint32_t window_server(struct window *window, struct slice name, uint32_t guess)
     uint32_t number = names_add(&window->names, name);
     if (number == known) {
         MEMORY_RESERVE(window->histories, window->history_capacity, (size_t)known + 1);
-        window->histories[number] = (struct history){};
+        window->histories[number] = (struct server_window){};
     }
     return number;
 }
@@ -71,7 +71,7 @@ void window_prefetch(const struct window *window, uint32_t server)
 
 static bool can_take(const struct window *window, uint32_t number, uint32_t count)
 {
-    const struct history *history = &window->histories[number];
+    const struct server_window *history = &window->histories[number];
     struct slice server = names_get(&window->names, number);
     if (count > UINT32_MAX - history->total)
         return error_set("server '%.*s' has more than %" PRIu32
@@ -84,9 +84,10 @@ static bool can_take(const struct window *window, uint32_t number, uint32_t coun
 }
 
 /* Accounts for requests that are about to be added. Null if they may not be. */
-static struct history *admit(struct window *window, uint32_t number, int64_t pane, uint32_t count)
+static struct server_window *admit(struct window *window, uint32_t number, int64_t pane,
+                                   uint32_t count)
 {
-    struct history *history = &window->histories[number];
+    struct server_window *history = &window->histories[number];
     if (!can_take(window, number, count))
         return nullptr;
     if (!history->total) {
@@ -103,11 +104,11 @@ static struct history *admit(struct window *window, uint32_t number, int64_t pan
 bool window_add(struct window *window, uint32_t server, int64_t pane, const uint64_t *keys,
                 uint32_t count)
 {
-    struct history *history = admit(window, server, pane, count);
+    struct server_window *history = admit(window, server, pane, count);
     if (history)
-        history_add(history, &window->rules, pane, keys, count);
+        server_window_add(history, &window->rules, pane, keys, count);
     if (history && history->oldest <= window->leaving && pane > window->leaving)
-        history_expire(history, &window->rules, window->leaving);
+        server_window_expire(history, &window->rules, window->leaving);
     return history;
 }
 
@@ -118,9 +119,9 @@ bool window_add_cells(struct window *window, uint32_t server, int64_t pane, cons
         return error_set(
             "the export has only a sketch of server '%.*s', so it cannot be counted exactly",
             SLICE_SHOWN(names_get(&window->names, server)));
-    struct history *history = admit(window, server, pane, count);
+    struct server_window *history = admit(window, server, pane, count);
     if (history)
-        history_add_cells(history, &window->rules, pane, cells, count);
+        server_window_add_cells(history, &window->rules, pane, cells, count);
     return history;
 }
 
@@ -128,7 +129,7 @@ bool window_add_cells(struct window *window, uint32_t server, int64_t pane, cons
 static void forget_absent_names(struct window *window)
 {
     struct names names = {};
-    struct history *histories = memory_zeroed(window->present_count, sizeof *histories);
+    struct server_window *histories = memory_zeroed(window->present_count, sizeof *histories);
     for (uint32_t i = 0; i < window->present_count; i++) {
         histories[i] = window->histories[window->present[i]];
         window->present[i] = names_add(&names, names_get(&window->names, window->present[i]));
@@ -155,9 +156,9 @@ void window_expire(struct window *window, int64_t pane)
     window->rows = 0;
     size_t kept = 0;
     for (size_t i = 0; i < window->present_count; i++) {
-        struct history *history = &window->histories[window->present[i]];
+        struct server_window *history = &window->histories[window->present[i]];
         if (history->oldest <= pane)
-            history_expire(history, &window->rules, pane);
+            server_window_expire(history, &window->rules, pane);
         if (history->total) {
             window->present[kept++] = window->present[i];
             window->oldest = history->oldest < window->oldest ? history->oldest : window->oldest;
@@ -189,7 +190,7 @@ void window_review(struct window *window, bool now)
     if (!changes.admitted_count && !changes.vacated_count)
         return;
     for (size_t i = 0; i < window->present_count; i++)
-        history_recount(&window->histories[window->present[i]], &window->rules, &changes);
+        server_window_recount(&window->histories[window->present[i]], &window->rules, &changes);
     window->version++;
 }
 
@@ -202,7 +203,7 @@ const struct snapshot *window_snapshot(struct window *window)
 {
     MEMORY_RESERVE(window->sums, window->sum_capacity, window->present_count);
     for (size_t i = 0; i < window->present_count; i++) {
-        window->sums[i] = history_sum(&window->histories[window->present[i]], &window->rules);
+        window->sums[i] = server_window_sum(&window->histories[window->present[i]], &window->rules);
         window->sums[i].name = names_get(&window->names, window->present[i]);
     }
     window->snapshot = (struct snapshot){

@@ -13,7 +13,7 @@ constexpr int HEADER_DEPTH = 24;
 constexpr int MOST_SAMPLES = 64;
 
 struct search {
-    struct trial trial;
+    struct layout_scores scores;
     struct names paths; /* of the lines that are JSON */
     bool is_json;
     bool header_certain; /* which rules out the tables that have none */
@@ -32,14 +32,14 @@ static bool is_generic(const struct format *format)
     return format->traits & FORMAT_GENERIC;
 }
 
-static void explain_missing(struct trial *trial, const struct names *names, enum role role,
+static void explain_missing(struct layout_scores *scores, const struct names *names, enum role role,
                             int rank)
 {
     static const char *const role_names[ROLE_COUNT] = {"time", "server", "client"};
     struct buffer list = {};
     for (uint32_t i = 0; i < names->count && list.size < 400; i++)
         buffer_printf(&list, "%s%.*s", i ? ", " : "", SLICE_SHOWN(names_get(names, i)));
-    const char *asked = trial->reading->fields[role];
+    const char *asked = scores->reading->fields[role];
     if (asked)
         error_record("there is no field '%s' among %s", asked, list.data);
     else
@@ -47,7 +47,7 @@ static void explain_missing(struct trial *trial, const struct names *names, enum
                      role_names[role], list.data, role_names[role],
                      role == ROLE_SERVER ? ", or give --server - to use the file's name" : "");
     buffer_free(&list);
-    trial_explain(trial, rank);
+    layout_score_explain(scores, rank);
 }
 
 static bool has_shared_column(const struct layout *layout)
@@ -68,7 +68,7 @@ static bool hints_at_address(struct slice name)
 
 /* With one of server and client known in a table of the plain shape, the other is its neighbour.
  * Any integer passes for a client, so that needs a hint from its name. */
-static void infer_neighbour(struct layout *layout, const struct reading *reading,
+static void infer_neighbour(struct layout *layout, const struct read_options *reading,
                             const struct names *names)
 {
     int *columns = layout->columns;
@@ -85,7 +85,8 @@ static void infer_neighbour(struct layout *layout, const struct reading *reading
 }
 
 /* The first role that the format needs and the layout lacks, or ROLE_COUNT. */
-static enum role lacking(const struct layout *layout, const struct reading *reading, size_t fields)
+static enum role lacking(const struct layout *layout, const struct read_options *reading,
+                         size_t fields)
 {
     const struct format *format = layout->format;
     if (reading->purpose == READ_KEYS)
@@ -107,40 +108,40 @@ static enum role lacking(const struct layout *layout, const struct reading *read
 
 /* Any text passes for a key, so a format that the file does not declare must prove itself as a log
  * of requests. */
-static bool holds_requests(struct trial *trial, struct detected candidate,
+static bool holds_requests(struct layout_scores *scores, struct detected candidate,
                            const struct names *names)
 {
     const struct format *format = candidate.layout.format;
     if (format->directive || (is_generic(format) && (!format->columns || !*format->columns)))
         return true;
-    struct reading usual = {READ_REQUESTS};
+    struct read_options usual = {READ_REQUESTS};
     layout_resolve(&candidate.layout, names, usual.fields);
     return lacking(&candidate.layout, &usual, 0) == ROLE_COUNT &&
-           2 * trial_score(trial, &usual, &candidate) >= trial->sample_count;
+           2 * layout_score(scores, &usual, &candidate) >= scores->sample_count;
 }
 
-static void try_names(struct trial *trial, struct detected candidate, const struct names *names,
-                      int rank_if_missing)
+static void try_names(struct layout_scores *scores, struct detected candidate,
+                      const struct names *names, int rank_if_missing)
 {
     struct layout *layout = &candidate.layout;
     const struct format *format = layout->format;
-    const struct reading *reading = trial->reading;
+    const struct read_options *reading = scores->reading;
     bool keys = reading->purpose == READ_KEYS;
     enum role missing = layout_resolve(layout, names, reading->fields);
     bool guessing = !format->columns && !keys && is_generic(format);
     if (guessing)
         infer_neighbour(layout, reading, names);
     /* nginx gives this server_name to a block that serves any site. */
-    if (guessing && !reading->fields[ROLE_SERVER] && trial_has_server(trial, layout, "_"))
+    if (guessing && !reading->fields[ROLE_SERVER] && layout_score_has_server(scores, layout, "_"))
         layout_prefer(layout, ROLE_SERVER, names, "host|http_host|vhost");
     if (missing == ROLE_COUNT)
         missing = lacking(layout, reading, names->count);
 
     if (missing == ROLE_COUNT &&
-        (keys ? holds_requests(trial, candidate, names) : !has_shared_column(layout)))
-        trial_enter(trial, candidate);
+        (keys ? holds_requests(scores, candidate, names) : !has_shared_column(layout)))
+        layout_score_enter(scores, candidate);
     else if (missing != ROLE_COUNT && !format->columns && (is_generic(format) || format->directive))
-        explain_missing(trial, names, missing, rank_if_missing);
+        explain_missing(scores, names, missing, rank_if_missing);
 }
 
 static size_t count_columns(struct slice line, char separator)
@@ -161,7 +162,7 @@ static bool has_number_or_address(const struct names *names)
     return false;
 }
 
-static bool is_asked_by_name(const struct reading *reading, enum role role)
+static bool is_asked_by_name(const struct read_options *reading, enum role role)
 {
     const char *asked = reading->fields[role];
     return asked && strspn(asked, "0123456789+" FIELD_NONE) < strlen(asked);
@@ -190,17 +191,17 @@ static bool looks_like_header(const struct names *names, const struct names *row
 }
 
 /* Whether the line cannot be a row, since it names a field that was asked for, or usual ones. */
-static bool is_certain_header(const struct trial *trial, struct detected candidate,
+static bool is_certain_header(const struct layout_scores *scores, struct detected candidate,
                               const struct names *names)
 {
-    const struct reading *reading = trial->reading;
+    const struct read_options *reading = scores->reading;
     struct layout *layout = &candidate.layout;
     size_t next = 0;
-    while (next < trial->sample_count && trial->sample[next] <= candidate.header_line)
+    while (next < scores->sample_count && scores->sample[next] <= candidate.header_line)
         next++;
     struct names row = {};
-    if (next < trial->sample_count)
-        layout_read_header(line_run_get(trial->lines, trial->sample[next]), layout->separator,
+    if (next < scores->sample_count)
+        layout_read_header(line_run_get(scores->lines, scores->sample[next]), layout->separator,
                            &row);
     bool aligned = !row.count || row.count == names->count;
     bool likely = reading->guess_header && next == 1 && layout->separator != SEPARATOR_BLANKS &&
@@ -229,7 +230,7 @@ static void read_names(const struct format *format, struct slice text, char sepa
 static void try_header(struct search *search, struct detected candidate, struct slice text,
                        bool comment)
 {
-    struct trial *trial = &search->trial;
+    struct layout_scores *scores = &search->scores;
     struct layout *layout = &candidate.layout;
     struct names names = {};
     read_names(layout->format, text, layout->separator, &names);
@@ -237,13 +238,13 @@ static void try_header(struct search *search, struct detected candidate, struct 
     layout->column_count = names.count;
     bool lone = names.count == 1 && (comment || layout->separator != ',');
     if (declared || (!has_number_or_address(&names) && !lone)) {
-        bool certain = declared || (!comment && is_certain_header(trial, candidate, &names));
+        bool certain = declared || (!comment && is_certain_header(scores, candidate, &names));
         search->header_certain |= certain;
         /* Any text passes for a key, so there a wrong guess would lose a row unnoticed. */
-        const struct reading *reading = trial->reading;
+        const struct read_options *reading = scores->reading;
         if (certain || reading->purpose == READ_REQUESTS ||
             is_asked_by_name(reading, ROLE_CLIENT) || is_asked_by_name(reading, ROLE_SERVER))
-            try_names(trial, candidate, &names,
+            try_names(scores, candidate, &names,
                       certain           ? REASON_NAMED
                       : names.count > 1 ? REASON_NO_FIELD
                                         : REASON_NONE);
@@ -253,7 +254,7 @@ static void try_header(struct search *search, struct detected candidate, struct 
 
 static void try_headers(struct search *search, const struct format *format, char separator)
 {
-    const struct line_run *lines = search->trial.lines;
+    const struct line_run *lines = search->scores.lines;
     for (size_t line = 0; line < lines->count && line < HEADER_DEPTH; line++) {
         struct slice text = line_run_get(lines, line);
         bool comment = line_is_comment(text);
@@ -269,41 +270,43 @@ static void try_headers(struct search *search, const struct format *format, char
 }
 
 /* With only numbers to go by, a separator must give most lines the same number of columns. */
-static bool separates_evenly(const struct trial *trial, char separator)
+static bool separates_evenly(const struct layout_scores *scores, char separator)
 {
-    size_t columns = count_columns(line_run_get(trial->lines, trial->sample[0]), separator);
+    size_t columns = count_columns(line_run_get(scores->lines, scores->sample[0]), separator);
     size_t alike = 0;
-    for (size_t i = 0; i < trial->sample_count; i++)
-        alike += count_columns(line_run_get(trial->lines, trial->sample[i]), separator) == columns;
-    return columns > 1 && 2 * alike > trial->sample_count;
+    for (size_t i = 0; i < scores->sample_count; i++)
+        alike +=
+            count_columns(line_run_get(scores->lines, scores->sample[i]), separator) == columns;
+    return columns > 1 && 2 * alike > scores->sample_count;
 }
 
 static void try_fixed_columns(struct search *search, const struct format *format, char separator)
 {
-    struct trial *trial = &search->trial;
-    struct shifts shifts;
+    struct layout_scores *scores = &search->scores;
+    struct prefix_columns shifts;
     bool possible = false;
-    for (size_t i = 0; !possible && i < trial->sample_count; i++)
-        possible = shifts_find(format, line_run_get(trial->lines, trial->sample[i]), &shifts);
+    for (size_t i = 0; !possible && i < scores->sample_count; i++)
+        possible =
+            prefix_columns_find(format, line_run_get(scores->lines, scores->sample[i]), &shifts);
     bool by_number = !*format->columns;
-    bool last_resort = separator == SEPARATOR_BLANKS || trial->reading->format;
+    bool last_resort = separator == SEPARATOR_BLANKS || scores->reading->format;
     if (!possible || (is_generic(format) && search->header_certain) ||
-        (by_number && (last_resort ? 2 * trial->best_score > trial->sample_count
-                                   : !separates_evenly(trial, separator))))
+        (by_number && (last_resort ? 2 * scores->best_score > scores->sample_count
+                                   : !separates_evenly(scores, separator))))
         return;
     struct names names = {};
-    shifts_name_columns(format, shifts, &names);
+    prefix_columns_name(format, shifts, &names);
     size_t most = is_generic(format) ? names.count : 0;
-    try_names(trial, (struct detected){{format, separator, most}, SIZE_MAX}, &names, REASON_NONE);
+    try_names(scores, (struct detected){{format, separator, most}, SIZE_MAX}, &names, REASON_NONE);
     names_free(&names);
 }
 
 static void try_format(struct search *search, const struct format *format)
 {
     const char *delimiters;
-    unsigned syntaxes = format_allowed(format, search->trial.reading->format, &delimiters);
+    unsigned syntaxes = format_allowed(format, search->scores.reading->format, &delimiters);
     if (syntaxes & SYNTAX_JSON && search->is_json)
-        try_names(&search->trial, (struct detected){{format}, SIZE_MAX}, &search->paths,
+        try_names(&search->scores, (struct detected){{format}, SIZE_MAX}, &search->paths,
                   REASON_NAMED);
     char separators[8];
     snprintf(separators, sizeof separators, "%s%s",
@@ -317,12 +320,12 @@ static void try_format(struct search *search, const struct format *format)
 
 static void try_formats(struct search *search, bool generic_too)
 {
-    struct trial *trial = &search->trial;
-    for (size_t i = 0; i < trial->sample_count; i++)
+    struct layout_scores *scores = &search->scores;
+    for (size_t i = 0; i < scores->sample_count; i++)
         search->is_json |= layout_read_paths(
-            &trial->splitter, line_run_get(trial->lines, trial->sample[i]), &search->paths);
+            &scores->splitter, line_run_get(scores->lines, scores->sample[i]), &search->paths);
     for (const struct format *format = formats; format->name; format++)
-        if (trial->best_score < trial->sample_count && (generic_too || !is_generic(format)))
+        if (scores->best_score < scores->sample_count && (generic_too || !is_generic(format)))
             try_format(search, format);
 }
 
@@ -334,62 +337,62 @@ static bool is_bare_w3c(struct slice line)
            count_columns(line, SEPARATOR_BLANKS) > 9;
 }
 
-static void explain_failure(const struct trial *trial, struct slice first)
+static void explain_failure(const struct layout_scores *scores, struct slice first)
 {
     first = slice_trim(first);
     if (slice_is(first, "[") || slice_is(first, "{") || slice_starts_with(first, "[{"))
         error_record("it is JSON, but not one object a line: pass it through jq -c '%s'",
                      slice_is(first, "{") ? "." : ".[]");
-    else if (!trial->reading->fields[ROLE_CLIENT] && is_bare_w3c(first))
+    else if (!scores->reading->fields[ROLE_CLIENT] && is_bare_w3c(first))
         error_record("it looks like a W3C log that has lost its #Fields line: put that before it, "
                      "or give --time 1+2 and the numbers of --server and --client");
-    else if (trial->reason_rank >= REASON_NO_FIELD)
-        error_record("%s", trial->reason);
+    else if (scores->reason_rank >= REASON_NO_FIELD)
+        error_record("%s", scores->reason);
     else
         error_record("cannot tell the format from lines like '%.*s': %s", SLICE_SHOWN(first),
-                     trial->reading->format ? "they are not of the --format given"
-                                            : "see --format, or name the fields");
+                     scores->reading->format ? "they are not of the --format given"
+                                             : "see --format, or name the fields");
 }
 
-enum detection detect_layout(const struct reading *reading, const struct line_run *lines,
+enum detection detect_layout(const struct read_options *reading, const struct line_run *lines,
                              struct detected *detected)
 {
     struct search search = {{reading, lines}};
-    struct trial *trial = &search.trial;
-    size_t next = trial_take_sample(trial, 0);
-    size_t rows = trial->sample_count;
-    struct slice first = line_run_get(lines, trial->sample[0]);
+    struct layout_scores *scores = &search.scores;
+    size_t next = layout_score_take_sample(scores, 0);
+    size_t rows = scores->sample_count;
+    struct slice first = line_run_get(lines, scores->sample[0]);
     if (!slice_is(slice_trim(first), "["))
         try_formats(&search, true);
-    for (int i = 1; i < MOST_SAMPLES && !trial->best_score && next < lines->count; i++) {
-        next = trial_take_sample(trial, next);
+    for (int i = 1; i < MOST_SAMPLES && !scores->best_score && next < lines->count; i++) {
+        next = layout_score_take_sample(scores, next);
         try_formats(&search, false);
     }
-    splitter_free(&trial->splitter);
+    splitter_free(&scores->splitter);
     names_free(&search.paths);
 
-    *detected = trial->best;
-    if (trial->best_score)
+    *detected = scores->best;
+    if (scores->best_score)
         return DETECTED;
-    if (!rows || (rows == 1 && search.header_certain && trial->reason_rank < REASON_NAMED))
+    if (!rows || (rows == 1 && search.header_certain && scores->reason_rank < REASON_NAMED))
         return DETECTED_NO_ROWS;
-    explain_failure(trial, first);
+    explain_failure(scores, first);
     bool may_wait = rows < DETECT_SAMPLE || (reading->format && next == lines->count);
     return may_wait ? DETECTED_NOT_YET : DETECTED_NOTHING;
 }
 
-enum role detect_known_layout(const struct reading *reading, const struct format *format,
+enum role detect_known_layout(const struct read_options *reading, const struct format *format,
                               struct slice line, struct layout *layout)
 {
     struct names names = {};
-    struct shifts shifts;
-    if (!shifts_find(format, line, &shifts))
+    struct prefix_columns shifts;
+    if (!prefix_columns_find(format, line, &shifts))
         return ROLE_TIME;
     if (format->directive)
         read_names(format, slice_after(line, strlen(format->directive) + 1), layout->separator,
                    &names);
     else
-        shifts_name_columns(format, shifts, &names);
+        prefix_columns_name(format, shifts, &names);
     layout->format = format;
     layout->column_count = format->traits & FORMAT_PREFIXED ? 0 : names.count;
     enum role missing = layout_resolve(layout, &names, reading->fields);
@@ -397,7 +400,7 @@ enum role detect_known_layout(const struct reading *reading, const struct format
     return missing != ROLE_COUNT ? missing : lacking(layout, reading, 0);
 }
 
-bool detect_shifts(const struct reading *reading, struct slice line, struct layout *layout)
+bool detect_shifts(const struct read_options *reading, struct slice line, struct layout *layout)
 {
     struct layout fresh = *layout;
     bool changed = layout->format->traits & FORMAT_PREFIXED &&

@@ -23,16 +23,16 @@ enum detection {
 };
 
 /* When nothing fits, error_message() says what was seen and which option would settle it. */
-enum detection detect_layout(const struct reading *reading, const struct line_run *lines,
+enum detection detect_layout(const struct read_options *reading, const struct line_run *lines,
                              struct detected *detected);
 
 /* Lays out a format whose columns are fixed, with the prefix that `line` has, or are named in
  * `line`, its directive. Returns a role that is then missing, or ROLE_COUNT. */
-enum role detect_known_layout(const struct reading *reading, const struct format *format,
+enum role detect_known_layout(const struct read_options *reading, const struct format *format,
                               struct slice line, struct layout *layout);
 
 /* In a prefixed log, moves the columns to where they are in `line`. Says whether any has moved. */
-bool detect_shifts(const struct reading *reading, struct slice line, struct layout *layout);
+bool detect_shifts(const struct read_options *reading, struct slice line, struct layout *layout);
 
 /* Blank, or nothing but separators, as spreadsheets save an empty row. */
 bool line_is_empty(struct slice line, char separator);

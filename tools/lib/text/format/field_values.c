@@ -4,18 +4,18 @@
 
 #include <ctype.h>
 
-static bool has_trait(const struct values *values, enum format_trait trait)
+static bool has_trait(const struct field_values *values, enum format_trait trait)
 {
     return values->layout->format->traits & trait;
 }
 
-static bool is_usual(const struct values *values, enum role role)
+static bool is_usual(const struct field_values *values, enum role role)
 {
     return !values->reading->fields[role];
 }
 
 /* The field's text, with the escapes of our own text records undone. */
-static struct slice plain_text(struct values *values, enum role role)
+static struct slice plain_text(struct field_values *values, enum role role)
 {
     struct slice text = layout_text(values->layout, values->splitter, role);
     if (!has_trait(values, FORMAT_ESCAPED))
@@ -26,7 +26,7 @@ static struct slice plain_text(struct values *values, enum role role)
     return text;
 }
 
-bool values_time(struct values *values, int64_t *time)
+bool field_values_time(struct field_values *values, int64_t *time)
 {
     struct slice text = layout_text(values->layout, values->splitter, ROLE_TIME);
     if (text.size && ((!values->times.format && values->splitter->kernel->seconds(text, time)) ||
@@ -43,7 +43,7 @@ static bool check_name(struct slice name, const char *role)
     return !memchr(name.data, 0, name.size) || error_set("its %s has a NUL byte in it", role);
 }
 
-bool values_client(struct values *values, uint32_t *address, struct slice *label)
+bool field_values_client(struct field_values *values, uint32_t *address, struct slice *label)
 {
     const struct splitter *splitter = values->splitter;
     bool integers = !values->layout->own_client;
@@ -94,7 +94,7 @@ static struct slice bare_host(struct slice name)
     return memchr(host.data, ':', host.size) ? name : host;
 }
 
-static struct slice in_lower_case(struct values *values, struct slice name)
+static struct slice in_lower_case(struct field_values *values, struct slice name)
 {
     struct buffer *copies = &values->splitter->copies;
     for (size_t at = 0; at < name.size; at++)
@@ -111,7 +111,7 @@ static bool is_no_server(struct slice name)
            (slice_starts_with(tail, "<") && slice_end(tail)[-1] == '>');
 }
 
-bool values_server(struct values *values, struct slice *name)
+bool field_values_server(struct field_values *values, struct slice *name)
 {
     *name = plain_text(values, ROLE_SERVER);
     if (values->reading->purpose == READ_KEYS) {

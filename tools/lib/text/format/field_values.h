@@ -7,8 +7,8 @@
 #include "text/scan/address.h"
 #include "text/scan/timestamp.h"
 
-struct values {
-    const struct reading *reading;
+struct field_values {
+    const struct read_options *reading;
     const struct layout *layout;
     struct splitter *splitter;
     struct timestamp_reader times;
@@ -16,10 +16,10 @@ struct values {
     struct buffer label;
 };
 
-bool values_time(struct values *values, int64_t *time);
+bool field_values_time(struct field_values *values, int64_t *time);
 
 /* Gives an IPv4 address and an empty label, or else a label that lasts until the next call. */
-bool values_client(struct values *values, uint32_t *address, struct slice *label);
+bool field_values_client(struct field_values *values, uint32_t *address, struct slice *label);
 
 /* Gives an empty name for a request that reached no server. */
-bool values_server(struct values *values, struct slice *name);
+bool field_values_server(struct field_values *values, struct slice *name);

@@ -282,7 +282,8 @@ static enum split split_columns(const struct layout *layout, struct splitter *sp
                                    : (struct slice){};
     }
     struct slice time = splitter->record.fields[FIELD_KIND];
-    if (layout_has(layout, FIELD_KIND) && !(time.data && shifts_is_time(slice_trim(time)))) {
+    if (layout_has(layout, FIELD_KIND) &&
+        !(time.data && timestamp_is_bracketed(slice_trim(time)))) {
         error_record("it has no time in brackets");
         return SPLIT_BAD;
     }

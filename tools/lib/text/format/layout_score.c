@@ -6,24 +6,24 @@
 #include <ctype.h>
 #include <stdio.h>
 
-size_t trial_take_sample(struct trial *trial, size_t first)
+size_t layout_score_take_sample(struct layout_scores *scores, size_t first)
 {
     size_t line = first;
-    for (trial->sample_count = 0; line < trial->lines->count && trial->sample_count < DETECT_SAMPLE;
-         line++) {
-        struct slice text = line_run_get(trial->lines, line);
+    for (scores->sample_count = 0;
+         line < scores->lines->count && scores->sample_count < DETECT_SAMPLE; line++) {
+        struct slice text = line_run_get(scores->lines, line);
         if (!line_is_empty(text, ',') && !line_is_empty(text, ';') && !line_is_comment(text))
-            trial->sample[trial->sample_count++] = line;
+            scores->sample[scores->sample_count++] = line;
     }
     return line;
 }
 
-void trial_explain(struct trial *trial, int rank)
+void layout_score_explain(struct layout_scores *scores, int rank)
 {
-    if (rank <= trial->reason_rank)
+    if (rank <= scores->reason_rank)
         return;
-    trial->reason_rank = rank;
-    snprintf(trial->reason, sizeof trial->reason, "%s", error_message());
+    scores->reason_rank = rank;
+    snprintf(scores->reason, sizeof scores->reason, "%s", error_message());
 }
 
 static bool is_date(struct slice text)
@@ -34,10 +34,10 @@ static bool is_date(struct slice text)
 }
 
 /* A date, or several fields in one, in the server's place shows that a guess is wrong. */
-static bool server_is_plausible(struct values *values)
+static bool server_is_plausible(struct field_values *values)
 {
     struct slice name;
-    if (!values_server(values, &name))
+    if (!field_values_server(values, &name))
         return false;
     bool spaced = values->layout->separator == SEPARATOR_BLANKS;
     return values->reading->fields[ROLE_SERVER] ||
@@ -46,7 +46,7 @@ static bool server_is_plausible(struct values *values)
            error_set("'%.*s' does not look like a server", SLICE_SHOWN(name));
 }
 
-bool trial_is_full_host(struct slice word)
+bool layout_score_is_full_host(struct slice word)
 {
     word = slice_trim(word);
     struct slice host = address_without_port(word);
@@ -55,10 +55,10 @@ bool trial_is_full_host(struct slice word)
 }
 
 /* A log with no header is known by the way in which it writes its fields. */
-static bool is_written_as_log(const struct values *values, struct slice line)
+static bool is_written_as_log(const struct field_values *values, struct slice line)
 {
     const struct layout *layout = values->layout;
-    const struct reading *reading = values->reading;
+    const struct read_options *reading = values->reading;
     const struct slice *fields = values->splitter->record.fields;
     unsigned traits = layout->format->traits;
     bool usual_server = !reading->fields[ROLE_SERVER];
@@ -70,14 +70,14 @@ static bool is_written_as_log(const struct values *values, struct slice line)
         return usual_server && address_is_written_out(fields[ROLE_SERVER]);
     if (traits & FORMAT_HOST)
         return !usual_server || !layout->columns[ROLE_SERVER] ||
-               trial_is_full_host(fields[ROLE_SERVER]);
-    struct shifts shifts;
-    return !usual_server || !shifts_find(layout->format, line, &shifts) ||
-           !trial_is_full_host(shifts.last_word);
+               layout_score_is_full_host(fields[ROLE_SERVER]);
+    struct prefix_columns shifts;
+    return !usual_server || !prefix_columns_find(layout->format, line, &shifts) ||
+           !layout_score_is_full_host(shifts.last_word);
 }
 
 /* JSON may leave a field out here and there, and arrays may well be empty. */
-static enum reason_rank missing_field(const struct values *values)
+static enum reason_rank missing_field(const struct field_values *values)
 {
     const struct layout *layout = values->layout;
     bool keys = values->reading->purpose == READ_KEYS;
@@ -96,8 +96,8 @@ static enum reason_rank missing_field(const struct values *values)
     return REASON_NONE;
 }
 
-static enum reason_rank misfit(struct values *values, const struct line_run *lines, size_t line,
-                               struct detected *candidate)
+static enum reason_rank misfit(struct field_values *values, const struct line_run *lines,
+                               size_t line, struct detected *candidate)
 {
     const struct layout *layout = values->layout;
     bool keys = values->reading->purpose == READ_KEYS;
@@ -123,10 +123,10 @@ static enum reason_rank misfit(struct values *values, const struct line_run *lin
 
     int64_t time = 0;
     uint32_t address;
-    bool timely = !timed || values_time(values, &time);
+    bool timely = !timed || field_values_time(values, &time);
     if (!timely)
         error_record("%s (see --time and --time-format)", error_message());
-    if (!keys && !values_client(values, &address, &text)) {
+    if (!keys && !field_values_client(values, &address, &text)) {
         error_record("%s (see --client and --text-clients)", error_message());
         return timely ? REASON_CLIENT : REASON_SHAPE;
     }
@@ -140,46 +140,50 @@ static enum reason_rank misfit(struct values *values, const struct line_run *lin
     return fixed_log && timed && !calendar ? REASON_SHAPE : REASON_NONE;
 }
 
-size_t trial_score(struct trial *trial, const struct reading *reading, struct detected *candidate)
+size_t layout_score(struct layout_scores *scores, const struct read_options *reading,
+                    struct detected *candidate)
 {
-    struct values values = {reading, &candidate->layout, &trial->splitter,
-                            .times.format = reading->time_format};
+    struct field_values values = {reading, &candidate->layout, &scores->splitter,
+                                  .times.format = reading->time_format};
     bool has_header = candidate->header_line != SIZE_MAX;
     size_t fits = 0;
-    for (size_t i = 0; i < trial->sample_count; i++) {
-        size_t line = trial->sample[i];
+    for (size_t i = 0; i < scores->sample_count; i++) {
+        size_t line = scores->sample[i];
         if (has_header && line <= candidate->header_line)
             continue;
-        enum reason_rank rank = misfit(&values, trial->lines, line, candidate);
+        enum reason_rank rank = misfit(&values, scores->lines, line, candidate);
         fits += !rank;
-        if (rank && reading == trial->reading) {
+        if (rank && reading == scores->reading) {
             error_record("line %zu: %s", line + 1, error_message());
-            trial_explain(
-                trial, (int)rank + (has_header || !candidate->layout.separator ? REASON_NAMED : 0));
+            layout_score_explain(
+                scores,
+                (int)rank + (has_header || !candidate->layout.separator ? REASON_NAMED : 0));
         }
     }
     buffer_free(&values.label);
     return fits;
 }
 
-void trial_enter(struct trial *trial, struct detected candidate)
+void layout_score_enter(struct layout_scores *scores, struct detected candidate)
 {
-    size_t score = trial_score(trial, trial->reading, &candidate);
+    size_t score = layout_score(scores, scores->reading, &candidate);
     /* Any text is a key, so a header that names it needs no row to bear it out. */
-    score += trial->reading->purpose == READ_KEYS && trial->sample_count == 1 &&
-             candidate.header_line == trial->sample[0] && !layout_has(&candidate.layout, ROLE_TIME);
-    if (score > trial->best_score) {
-        trial->best = candidate;
-        trial->best_score = score;
+    score += scores->reading->purpose == READ_KEYS && scores->sample_count == 1 &&
+             candidate.header_line == scores->sample[0] &&
+             !layout_has(&candidate.layout, ROLE_TIME);
+    if (score > scores->best_score) {
+        scores->best = candidate;
+        scores->best_score = score;
     }
 }
 
-bool trial_has_server(struct trial *trial, const struct layout *layout, const char *name)
+bool layout_score_has_server(struct layout_scores *scores, const struct layout *layout,
+                             const char *name)
 {
-    for (size_t i = 0; i < trial->sample_count; i++) {
-        struct slice line = line_run_get(trial->lines, trial->sample[i]);
-        if (layout_split(layout, &trial->splitter, line) == SPLIT_DONE &&
-            slice_is(layout_text(layout, &trial->splitter, ROLE_SERVER), name))
+    for (size_t i = 0; i < scores->sample_count; i++) {
+        struct slice line = line_run_get(scores->lines, scores->sample[i]);
+        if (layout_split(layout, &scores->splitter, line) == SPLIT_DONE &&
+            slice_is(layout_text(layout, &scores->splitter, ROLE_SERVER), name))
             return true;
     }
     return false;

@@ -13,8 +13,8 @@ enum reason_rank {
     REASON_NAMED = 8, /* added when the file names its own fields */
 };
 
-struct trial {
-    const struct reading *reading;
+struct layout_scores {
+    const struct read_options *reading;
     const struct line_run *lines;
     size_t sample[DETECT_SAMPLE]; /* the lines that could be records */
     size_t sample_count;
@@ -27,20 +27,22 @@ struct trial {
 };
 
 /* Takes the sample from line `first` on. Returns the line after it. */
-size_t trial_take_sample(struct trial *trial, size_t first);
+size_t layout_score_take_sample(struct layout_scores *scores, size_t first);
 
 /* The number of lines that make sense under the candidate, read as `reading` asks. Notes in the
  * candidate whether its times are of the calendar. */
-size_t trial_score(struct trial *trial, const struct reading *reading, struct detected *candidate);
+size_t layout_score(struct layout_scores *scores, const struct read_options *reading,
+                    struct detected *candidate);
 
 /* Keeps the candidate if it scores higher than any before. */
-void trial_enter(struct trial *trial, struct detected candidate);
+void layout_score_enter(struct layout_scores *scores, struct detected candidate);
 
 /* Keeps error_message() as the reason, unless one of a higher rank is known. */
-void trial_explain(struct trial *trial, int rank);
+void layout_score_explain(struct layout_scores *scores, int rank);
 
 /* Whether a line of the sample has this server. */
-bool trial_has_server(struct trial *trial, const struct layout *layout, const char *name);
+bool layout_score_has_server(struct layout_scores *scores, const struct layout *layout,
+                             const char *name);
 
 /* As a virtual host would be, and as the last word of a syslog prefix is not. */
-bool trial_is_full_host(struct slice word);
+bool layout_score_is_full_host(struct slice word);

@@ -20,7 +20,7 @@ static int words_before_time(struct slice line, struct slice *words)
     bool open = false;
     for (int count = 0; line.data && count < MOST_WORDS; count++) {
         words[count] = slice_trim(fields_take(&line, SEPARATOR_BLANKS, &open));
-        if (shifts_is_time(words[count]))
+        if (timestamp_is_bracketed(words[count]))
             return count;
     }
     return -1;
@@ -31,9 +31,10 @@ static bool ends_in_comma(struct slice word)
     return slice_end(word)[-1] == ',';
 }
 
-bool shifts_find(const struct format *format, struct slice line, struct shifts *shifts)
+bool prefix_columns_find(const struct format *format, struct slice line,
+                         struct prefix_columns *shifts)
 {
-    *shifts = (struct shifts){.last_word = {"", 0}};
+    *shifts = (struct prefix_columns){.last_word = {"", 0}};
     if (!(format->traits & FORMAT_PREFIXED))
         return true;
     struct slice words[MOST_WORDS];
@@ -71,7 +72,8 @@ static void add_nameless(struct names *names, int count)
         names_add(names, (struct slice){(const char *)&(uint32_t){names->count}, sizeof(uint32_t)});
 }
 
-void shifts_name_columns(const struct format *format, struct shifts shifts, struct names *names)
+void prefix_columns_name(const struct format *format, struct prefix_columns shifts,
+                         struct names *names)
 {
     add_nameless(names, shifts.prefix);
     for (struct slice rest = slice_of(format->columns); rest.size;) {

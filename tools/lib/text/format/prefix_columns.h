@@ -4,7 +4,7 @@
 #include "base/containers/names.h"
 #include "text/format/formats.h"
 
-struct shifts {
+struct prefix_columns {
     int prefix;             /* words before the format's own, as from syslog */
     int proxies;            /* addresses listed after the client's, as from X-Forwarded-For */
     int user_words;         /* past the first of a user's name, which Apache does not quote */
@@ -12,14 +12,16 @@ struct shifts {
 };
 
 /* Whether it is like [17/May/... or [2015-05-... */
-static inline bool shifts_is_time(struct slice word)
+static inline bool timestamp_is_bracketed(struct slice word)
 {
     return word.size > 16 && word.data[0] == '[' && is_digit(word.data[1]) &&
            (word.data[3] == '/' || word.data[5] == '-');
 }
 
 /* Goes by the time. False if the line cannot be of this format. */
-bool shifts_find(const struct format *format, struct slice line, struct shifts *shifts);
+bool prefix_columns_find(const struct format *format, struct slice line,
+                         struct prefix_columns *shifts);
 
 /* Adds the names of the columns to `names`. */
-void shifts_name_columns(const struct format *format, struct shifts shifts, struct names *names);
+void prefix_columns_name(const struct format *format, struct prefix_columns shifts,
+                         struct names *names);

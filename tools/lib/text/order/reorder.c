@@ -11,9 +11,9 @@ struct held_row {
     struct slice label;
 };
 
-struct holdback holdback_create(int64_t lateness)
+struct reorder reorder_create(int64_t lateness)
 {
-    return (struct holdback){lateness, INT64_MIN, INT64_MIN, INT64_MIN};
+    return (struct reorder){lateness, INT64_MIN, INT64_MIN, INT64_MIN};
 }
 
 static bool comes_before(const struct held_row *a, const struct held_row *b)
@@ -21,23 +21,23 @@ static bool comes_before(const struct held_row *a, const struct held_row *b)
     return a->time < b->time || (a->time == b->time && a->arrival < b->arrival);
 }
 
-static void push(struct holdback *holdback, struct held_row row)
+static void push(struct reorder *reorder, struct held_row row)
 {
-    MEMORY_RESERVE(holdback->heap, holdback->capacity, holdback->count + 1);
-    size_t at = holdback->count++;
-    for (; at && comes_before(&row, &holdback->heap[(at - 1) / 2]); at = (at - 1) / 2)
-        holdback->heap[at] = holdback->heap[(at - 1) / 2];
-    holdback->heap[at] = row;
+    MEMORY_RESERVE(reorder->heap, reorder->capacity, reorder->count + 1);
+    size_t at = reorder->count++;
+    for (; at && comes_before(&row, &reorder->heap[(at - 1) / 2]); at = (at - 1) / 2)
+        reorder->heap[at] = reorder->heap[(at - 1) / 2];
+    reorder->heap[at] = row;
 }
 
-static struct held_row pop(struct holdback *holdback)
+static struct held_row pop(struct reorder *reorder)
 {
-    struct held_row *heap = holdback->heap;
+    struct held_row *heap = reorder->heap;
     struct held_row first = heap[0];
-    struct held_row moved = heap[--holdback->count];
+    struct held_row moved = heap[--reorder->count];
     size_t at = 0;
-    for (size_t child; (child = 2 * at + 1) < holdback->count; at = child) {
-        child += child + 1 < holdback->count && comes_before(&heap[child + 1], &heap[child]);
+    for (size_t child; (child = 2 * at + 1) < reorder->count; at = child) {
+        child += child + 1 < reorder->count && comes_before(&heap[child + 1], &heap[child]);
         if (!comes_before(&heap[child], &moved))
             break;
         heap[at] = heap[child];
@@ -46,85 +46,85 @@ static struct held_row pop(struct holdback *holdback)
     return first;
 }
 
-void holdback_advance(struct holdback *holdback, int64_t front)
+void reorder_advance(struct reorder *reorder, int64_t front)
 {
-    holdback->front = front > holdback->front ? front : holdback->front;
+    reorder->front = front > reorder->front ? front : reorder->front;
 }
 
-static void see_time(struct holdback *holdback, int64_t time)
+static void see_time(struct reorder *reorder, int64_t time)
 {
-    int64_t previous = holdback->previous;
-    holdback_advance(holdback, time < previous ? time : previous);
+    int64_t previous = reorder->previous;
+    reorder_advance(reorder, time < previous ? time : previous);
     bool present =
-        time - trusted_step <= holdback->wall_time && time + 60 * SECOND > holdback->wall_time;
-    if (present || time - trusted_step <= holdback->front)
-        holdback_advance(holdback, time);
-    holdback->previous = time;
+        time - trusted_step <= reorder->wall_time && time + 60 * SECOND > reorder->wall_time;
+    if (present || time - trusted_step <= reorder->front)
+        reorder_advance(reorder, time);
+    reorder->previous = time;
 }
 
-bool holdback_passes(struct holdback *holdback, const struct batch *batch)
+bool reorder_passes(struct reorder *reorder, const struct batch *batch)
 {
-    if (holdback->lateness || holdback->count)
+    if (reorder->lateness || reorder->count)
         return false;
-    int64_t front = holdback->front;
+    int64_t front = reorder->front;
     for (size_t row = 0; row < batch->count; row++) {
         if (batch->times[row] - trusted_step > front)
             return false;
         front = batch->times[row] > front ? batch->times[row] : front;
     }
-    holdback->front = front;
-    holdback->previous = batch->times[batch->count - 1];
+    reorder->front = front;
+    reorder->previous = batch->times[batch->count - 1];
     return true;
 }
 
-void holdback_offer(struct holdback *holdback, const struct batch *batch)
+void reorder_offer(struct reorder *reorder, const struct batch *batch)
 {
-    holdback->incoming = batch;
-    holdback->next_incoming = 0;
+    reorder->incoming = batch;
+    reorder->next_incoming = 0;
 }
 
-static bool take_incoming(struct holdback *holdback)
+static bool take_incoming(struct reorder *reorder)
 {
-    const struct batch *batch = holdback->incoming;
-    if (!batch || holdback->next_incoming == batch->count) {
-        holdback->incoming = nullptr;
+    const struct batch *batch = reorder->incoming;
+    if (!batch || reorder->next_incoming == batch->count) {
+        reorder->incoming = nullptr;
         return false;
     }
-    uint32_t row = holdback->next_incoming++;
+    uint32_t row = reorder->next_incoming++;
     struct slice label = batch_label(batch, row);
     label.data = label.size ? memory_copy(label.data, label.size) : nullptr;
-    push(holdback,
-         (struct held_row){batch->times[row], holdback->arrivals++,
+    push(reorder,
+         (struct held_row){batch->times[row], reorder->arrivals++,
                            batch->servers[row] & ~BATCH_LABELLED, batch->clients[row], label});
-    see_time(holdback, batch->times[row]);
+    see_time(reorder, batch->times[row]);
     return true;
 }
 
-bool holdback_release(struct holdback *holdback, struct batch *out)
+bool reorder_release(struct reorder *reorder, struct batch *out)
 {
     batch_clear(out);
     out->has_times = true;
     while (batch_has_room(out)) {
-        if (holdback->count && holdback->heap[0].time + holdback->lateness <= holdback->front) {
-            struct held_row row = pop(holdback);
+        if (reorder->count && reorder->heap[0].time + reorder->lateness <= reorder->front) {
+            struct held_row row = pop(reorder);
             batch_add(out, row.time, row.server, row.address, row.label);
             memory_free((void *)row.label.data);
-        } else if (!take_incoming(holdback)) {
+        } else if (!take_incoming(reorder)) {
             break;
         }
     }
     return out->count > 0;
 }
 
-void holdback_rename(struct holdback *holdback, const struct names *old, struct names *fresh)
+void reorder_rename(struct reorder *reorder, const struct names *old, struct names *fresh)
 {
-    for (size_t i = 0; i < holdback->count; i++)
-        holdback->heap[i].server = names_add(fresh, names_get(old, holdback->heap[i].server));
+    for (size_t i = 0; i < reorder->count; i++)
+        reorder->heap[i].server = names_add(fresh, names_get(old, reorder->heap[i].server));
 }
 
-void holdback_free(struct holdback *holdback)
+void reorder_free(struct reorder *reorder)
 {
-    for (size_t i = 0; i < holdback->count; i++)
-        memory_free((void *)holdback->heap[i].label.data);
-    memory_free(holdback->heap);
+    for (size_t i = 0; i < reorder->count; i++)
+        memory_free((void *)reorder->heap[i].label.data);
+    memory_free(reorder->heap);
 }

@@ -8,7 +8,7 @@
 
 #include "base/rows/batch.h"
 
-struct holdback {
+struct reorder {
     int64_t lateness;
     int64_t front, previous; /* INT64_MIN before the first row */
     int64_t wall_time;       /* a row near this needs nobody to vouch for it */
@@ -20,21 +20,21 @@ struct holdback {
     uint32_t next_incoming;
 };
 
-struct holdback holdback_create(int64_t lateness);
+struct reorder reorder_create(int64_t lateness);
 
 /* Whether the batch may pass as it is, in which case it has been accounted for. */
-bool holdback_passes(struct holdback *holdback, const struct batch *batch);
+bool reorder_passes(struct reorder *reorder, const struct batch *batch);
 
-/* Offers a batch, which must last until holdback_release comes up empty. */
-void holdback_offer(struct holdback *holdback, const struct batch *batch);
+/* Offers a batch, which must last until reorder_release comes up empty. */
+void reorder_offer(struct reorder *reorder, const struct batch *batch);
 
 /* Replaces the rows of `out` with those that are due. Says whether there are any. */
-bool holdback_release(struct holdback *holdback, struct batch *out);
+bool reorder_release(struct reorder *reorder, struct batch *out);
 
 /* Moves the front on without a row. NEVER lets everything go. */
-void holdback_advance(struct holdback *holdback, int64_t front);
+void reorder_advance(struct reorder *reorder, int64_t front);
 
 /* Renumbers the servers of the rows that are held. */
-void holdback_rename(struct holdback *holdback, const struct names *old, struct names *fresh);
+void reorder_rename(struct reorder *reorder, const struct names *old, struct names *fresh);
 
-void holdback_free(struct holdback *holdback);
+void reorder_free(struct reorder *reorder);

@@ -3,29 +3,29 @@
 #include "base/hash.h"
 #include "base/program.h"
 
-void key_feed_start(struct key_feed *feed, const struct reading *reading, char **paths)
+void key_reader_start(struct key_reader *feed, const struct read_options *reading, char **paths)
 {
     static char *standard_input[] = {"-", nullptr};
-    *feed = (struct key_feed){*reading, hash_mix_seed(reading->seed),
-                              *paths ? paths : standard_input, .stored = true};
+    *feed = (struct key_reader){*reading, hash_mix_seed(reading->seed),
+                                *paths ? paths : standard_input, .stored = true};
     feed->reading.purpose = READ_KEYS;
     MEMORY_RESERVE(feed->hashes, feed->hash_capacity, KEY_BATCH);
 }
 
-void key_feed_start_like(struct key_feed *feed, const struct key_feed *model,
-                         const struct input *input)
+void key_reader_start_like(struct key_reader *feed, const struct key_reader *model,
+                           const struct input *input)
 {
     static char *no_paths[] = {nullptr};
-    key_feed_start(feed, &model->reading, no_paths);
+    key_reader_start(feed, &model->reading, no_paths);
     feed->paths = no_paths;
     feed->bad_lines.deferred = feed->reading_file = true;
-    reader_start_like(&feed->reader, &model->reader, input, &feed->bad_lines);
+    record_reader_start_like(&feed->reader, &model->reader, input, &feed->bad_lines);
 }
 
-static void close_file(struct key_feed *feed)
+static void close_file(struct key_reader *feed)
 {
     if (feed->reading_file)
-        reader_close(&feed->reader);
+        record_reader_close(&feed->reader);
     feed->reading_file = false;
 }
 
@@ -35,7 +35,7 @@ static inline struct slice with_line_end(struct slice line)
     return (struct slice){line.data, line_with_return(line).size + 1};
 }
 
-static void take_whole_lines(struct key_feed *feed)
+static void take_whole_lines(struct key_reader *feed)
 {
     const struct line_run lines = feed->reader.text.lines;
     size_t count = lines.count - lines.next < KEY_BATCH ? lines.count - lines.next : KEY_BATCH;
@@ -54,30 +54,30 @@ static void take_whole_lines(struct key_feed *feed)
     feed->key_count = keys;
 }
 
-static void add_key(struct key_feed *feed, struct slice key)
+static void add_key(struct key_reader *feed, struct slice key)
 {
     MEMORY_RESERVE(feed->hashes, feed->hash_capacity, feed->key_count + 1);
     feed->hashes[feed->key_count] = hash_bytes(key, feed->hash_seed);
     feed->key_count += key.size > 0;
 }
 
-static bool take_records(struct key_feed *feed)
+static bool take_records(struct key_reader *feed)
 {
-    struct reader *reader = &feed->reader;
+    struct record_reader *reader = &feed->reader;
     const struct record *record = &reader->splitter.record;
     while (feed->record_count < KEY_BATCH) {
-        enum reader_step step = reader_next(reader);
+        enum reader_step step = record_reader_next(reader);
         if (step == READER_FAILED || step == READER_DRAINED)
             return step == READER_DRAINED;
         if (step == READER_MARK)
             continue;
-        if (key_feed_has_times(feed) &&
-            !values_time(&reader->values, &feed->times[feed->record_count])) {
-            if (!reader_reject(reader))
+        if (key_reader_has_times(feed) &&
+            !field_values_time(&reader->values, &feed->times[feed->record_count])) {
+            if (!record_reader_reject(reader))
                 return false;
             continue;
         }
-        add_key(feed, reader_key(reader));
+        add_key(feed, record_reader_key(reader));
         for (size_t i = 0; record->more_role == ROLE_CLIENT && i < record->more_count; i++)
             add_key(feed, record->more[i]);
         feed->lines[feed->record_count] = with_line_end(reader->line);
@@ -86,16 +86,16 @@ static bool take_records(struct key_feed *feed)
     return true;
 }
 
-static enum step read_on(struct key_feed *feed, int64_t deadline)
+static enum step read_on(struct key_reader *feed, int64_t deadline)
 {
-    enum step step = feed->reading_file ? reader_fill(&feed->reader, deadline) : STEP_END;
+    enum step step = feed->reading_file ? record_reader_fill(&feed->reader, deadline) : STEP_END;
     while (step == STEP_END && *feed->paths) {
         struct input input;
         close_file(feed);
         if (!input_open(&input, *feed->paths++))
             return STEP_FAILED;
         feed->reading_file = true;
-        step = reader_start(&feed->reader, &feed->reading, &input, &feed->bad_lines);
+        step = record_reader_start(&feed->reader, &feed->reading, &input, &feed->bad_lines);
         feed->stored &= feed->reader.text.stored;
     }
     if (step == STEP_END)
@@ -105,7 +105,7 @@ static enum step read_on(struct key_feed *feed, int64_t deadline)
     return step;
 }
 
-enum step key_feed_next(struct key_feed *feed, int64_t deadline)
+enum step key_reader_next(struct key_reader *feed, int64_t deadline)
 {
     feed->record_count = feed->key_count = 0;
     for (;;) {
@@ -123,7 +123,7 @@ enum step key_feed_next(struct key_feed *feed, int64_t deadline)
     }
 }
 
-void key_feed_close(struct key_feed *feed)
+void key_reader_close(struct key_reader *feed)
 {
     close_file(feed);
     memory_free(feed->hashes);

@@ -12,11 +12,11 @@ constexpr int KEY_BATCH = 1024;
      OPTION_TEXT, &(reading).fields[ROLE_CLIENT]}
 /* clang-format on */
 
-struct key_feed {
-    struct reading reading;
+struct key_reader {
+    struct read_options reading;
     uint64_t hash_seed;
     char **paths;
-    struct reader reader;
+    struct record_reader reader;
     bool reading_file;
     struct bad_lines bad_lines;
     bool had_record, had_key;
@@ -33,23 +33,23 @@ struct key_feed {
 };
 
 /* `paths` ends with a null; with none it reads standard input. The feed must not move. */
-void key_feed_start(struct key_feed *feed, const struct reading *reading, char **paths);
+void key_reader_start(struct key_reader *feed, const struct read_options *reading, char **paths);
 
 /* Starts on `input`, which is in the middle of the file that `model` has started on. */
-void key_feed_start_like(struct key_feed *feed, const struct key_feed *model,
-                         const struct input *input);
+void key_reader_start_like(struct key_reader *feed, const struct key_reader *model,
+                           const struct input *input);
 
 /* At the end, reports any bad lines. */
-enum step key_feed_next(struct key_feed *feed, int64_t deadline);
+enum step key_reader_next(struct key_reader *feed, int64_t deadline);
 
-static inline bool key_feed_has_times(const struct key_feed *feed)
+static inline bool key_reader_has_times(const struct key_reader *feed)
 {
     return layout_has(&feed->reader.detected.layout, ROLE_TIME);
 }
 
-static inline size_t key_feed_first_key(const struct key_feed *feed, size_t record)
+static inline size_t key_reader_first_key(const struct key_reader *feed, size_t record)
 {
     return record ? feed->key_ends[record - 1] : 0;
 }
 
-void key_feed_close(struct key_feed *feed);
+void key_reader_close(struct key_reader *feed);

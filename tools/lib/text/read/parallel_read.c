@@ -38,7 +38,7 @@ static bool reopen(struct input *again, const struct input *input, uint64_t offs
     return false;
 }
 
-bool second_half_open(const struct reader *first, struct input *input)
+bool parallel_read_open(const struct record_reader *first, struct input *input)
 {
     uint64_t middle = first->recording.present ? 0 : middle_of(&first->text.input);
     return middle && reopen(input, &first->text.input, middle);
@@ -46,14 +46,14 @@ bool second_half_open(const struct reader *first, struct input *input)
 
 static void *run_helper(void *context)
 {
-    struct second_half *half = context;
+    struct parallel_read *half = context;
     do
         half->outcome = half->work(half->context);
     while (half->outcome == STEP_READY && !half->unwanted);
     return nullptr;
 }
 
-bool second_half_start(struct second_half *half)
+bool parallel_read_start(struct parallel_read *half)
 {
     uint64_t middle = half->helper->text.input.bytes_read;
     half->assumed = half->first->detected.layout;
@@ -64,7 +64,7 @@ bool second_half_start(struct second_half *half)
     return true;
 }
 
-static bool guess_held(const struct second_half *half)
+static bool guess_held(const struct parallel_read *half)
 {
     const struct layout *layout = &half->first->detected.layout;
     return !half->first->trailer_lines && !input_unread(&half->first->text.input).size &&
@@ -72,10 +72,10 @@ static bool guess_held(const struct second_half *half)
            memcmp(layout->columns, half->assumed.columns, sizeof layout->columns) == 0;
 }
 
-bool second_half_join(struct second_half *half, bool wanted)
+bool parallel_read_join(struct parallel_read *half, bool wanted)
 {
-    struct reader *first = half->first;
-    const struct reader *helper = half->helper;
+    struct record_reader *first = half->first;
+    const struct record_reader *helper = half->helper;
     const struct input *input = &helper->text.input;
     half->unwanted = !wanted || !guess_held(half);
     pthread_join(half->thread, nullptr);

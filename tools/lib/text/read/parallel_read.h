@@ -10,8 +10,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-struct second_half {
-    struct reader *first, *helper;
+struct parallel_read {
+    struct record_reader *first, *helper;
     enum step (*work)(void *context);
     void *context;
     pthread_t thread;
@@ -21,13 +21,13 @@ struct second_half {
 };
 
 /* Opens the file of `first` again at a line near its middle. False if that would not pay. */
-bool second_half_open(const struct reader *first, struct input *input);
+bool parallel_read_open(const struct record_reader *first, struct input *input);
 
 /* With the fields up to `context` set, and the helper started on that input: calls `work` on
  * another thread for as long as it is STEP_READY. `first` will pause at the middle with STEP_IDLE,
  * unless this returns false. */
-bool second_half_start(struct second_half *half);
+bool parallel_read_start(struct parallel_read *half);
 
 /* Waits for the helper. If `wanted`, the first reader has paused. Returns true if the helper's work
  * counts, and then the first reader goes on after it. */
-bool second_half_join(struct second_half *half, bool wanted);
+bool parallel_read_join(struct parallel_read *half, bool wanted);

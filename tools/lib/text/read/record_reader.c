@@ -7,12 +7,12 @@
 
 #include <inttypes.h>
 
-static const char *name_of(const struct reader *reader)
+static const char *name_of(const struct record_reader *reader)
 {
     return reader->text.input.name;
 }
 
-static bool start_recording(struct reader *reader, struct slice header)
+static bool start_recording(struct record_reader *reader, struct slice header)
 {
     struct recording *recording = &reader->recording;
     struct slice words = slice_trim(slice_after(header, strlen(TEXT_RECORDS_HEADER)));
@@ -44,7 +44,7 @@ static bool start_recording(struct reader *reader, struct slice header)
 
 /* On a live stream this settles for the first line that makes sense, since the next may be long in
  * coming. */
-static enum step find_layout(struct reader *reader)
+static enum step find_layout(struct record_reader *reader)
 {
     const struct line_run *lines = &reader->text.lines;
     for (;;) {
@@ -70,12 +70,12 @@ static enum step find_layout(struct reader *reader)
     }
 }
 
-static void prepare(struct reader *reader, const struct reading *reading,
+static void prepare(struct record_reader *reader, const struct read_options *reading,
                     struct bad_lines *bad_lines)
 {
-    *reader = (struct reader){.reading = *reading, .bad_lines = bad_lines};
-    reader->values = (struct values){&reader->reading, &reader->detected.layout, &reader->splitter,
-                                     .times.format = reading->time_format};
+    *reader = (struct record_reader){.reading = *reading, .bad_lines = bad_lines};
+    reader->values = (struct field_values){&reader->reading, &reader->detected.layout,
+                                           &reader->splitter, .times.format = reading->time_format};
     reader->detected.header_line = SIZE_MAX;
     for (int field = 0; field < FIELD_COUNT; field++)
         reader->detected.layout.columns[field] = NO_COLUMN;
@@ -90,15 +90,15 @@ static void prepare(struct reader *reader, const struct reading *reading,
         fields[role] = fields[role] ? fields[role] : FIELD_NONE;
 }
 
-static void split_ahead(struct reader *reader, enum step step)
+static void split_ahead(struct record_reader *reader, enum step step)
 {
     reader->splitter.found_count = 0;
     if (step == STEP_READY && !reader->whole_lines)
         layout_split_ahead(&reader->detected.layout, &reader->splitter, &reader->text.lines);
 }
 
-enum step reader_start(struct reader *reader, const struct reading *reading,
-                       const struct input *input, struct bad_lines *bad_lines)
+enum step record_reader_start(struct record_reader *reader, const struct read_options *reading,
+                              const struct input *input, struct bad_lines *bad_lines)
 {
     prepare(reader, reading, bad_lines);
     if (!text_input_start(&reader->text, input))
@@ -114,8 +114,8 @@ enum step reader_start(struct reader *reader, const struct reading *reading,
     return step;
 }
 
-void reader_start_like(struct reader *reader, const struct reader *model, const struct input *input,
-                       struct bad_lines *bad_lines)
+void record_reader_start_like(struct record_reader *reader, const struct record_reader *model,
+                              const struct input *input, struct bad_lines *bad_lines)
 {
     prepare(reader, &model->reading, bad_lines);
     reader->whole_lines = model->whole_lines;
@@ -125,7 +125,7 @@ void reader_start_like(struct reader *reader, const struct reader *model, const 
     buffer_add_slice(&reader->header, buffer_slice(&model->header));
 }
 
-bool reader_reject(struct reader *reader)
+bool record_reader_reject(struct record_reader *reader)
 {
     uint64_t number = text_input_line_number(&reader->text, reader->line_index);
     if (reader->reading.strict)
@@ -135,7 +135,7 @@ bool reader_reject(struct reader *reader)
 }
 
 /* READER_DRAINED stands for a comment of no consequence. */
-static enum reader_step heed_comment(struct reader *reader, struct slice line)
+static enum reader_step heed_comment(struct record_reader *reader, struct slice line)
 {
     struct layout *layout = &reader->detected.layout;
     struct recording *recording = &reader->recording;
@@ -157,7 +157,7 @@ static enum reader_step heed_comment(struct reader *reader, struct slice line)
 }
 
 /* A key may well start with #, as a colour or a hashtag does. */
-static bool is_comment(const struct reader *reader, struct slice line)
+static bool is_comment(const struct record_reader *reader, struct slice line)
 {
     const struct layout *layout = &reader->detected.layout;
     if (!line_is_comment(line))
@@ -168,7 +168,7 @@ static bool is_comment(const struct reader *reader, struct slice line)
            (layout->column_count > 1 && !memchr(line.data, layout->separator, line.size));
 }
 
-static bool is_no_record(struct reader *reader, struct slice line)
+static bool is_no_record(struct record_reader *reader, struct slice line)
 {
     const struct layout *layout = &reader->detected.layout;
     if (layout->format->trailer && slice_is(line, layout->format->trailer))
@@ -181,15 +181,16 @@ static bool is_no_record(struct reader *reader, struct slice line)
 
 /* Moves the columns to where this line has them. A log may gain virtual hosts, in some lines or
  * from some day on. */
-static bool follow_shifts(struct reader *reader, struct slice line)
+static bool follow_shifts(struct record_reader *reader, struct slice line)
 {
-    const struct reading *reading = &reader->reading;
+    const struct read_options *reading = &reader->reading;
     struct layout moved = reader->detected.layout;
     moved.format = reader->first_format;
     const struct format *with_host = format_with_host(moved.format);
-    struct shifts shifts;
+    struct prefix_columns shifts;
     if (with_host && !reading->format && !reading->fields[ROLE_SERVER] &&
-        shifts_find(moved.format, line, &shifts) && trial_is_full_host(shifts.last_word))
+        prefix_columns_find(moved.format, line, &shifts) &&
+        layout_score_is_full_host(shifts.last_word))
         moved.format = with_host;
     if (!detect_shifts(reading, line, &moved))
         return false;
@@ -197,7 +198,7 @@ static bool follow_shifts(struct reader *reader, struct slice line)
     return true;
 }
 
-enum reader_step reader_next(struct reader *reader)
+enum reader_step record_reader_next(struct record_reader *reader)
 {
     struct line_run *lines = &reader->text.lines;
     while (lines->next < lines->count) {
@@ -231,7 +232,7 @@ enum reader_step reader_next(struct reader *reader)
             lines->next = reader->line_index;
             break;
         }
-        if (!reader_reject(reader))
+        if (!record_reader_reject(reader))
             return READER_FAILED;
         /* Among keys it is still a record, one with no key, so that answers stay in step. */
         if (reader->reading.purpose == READ_KEYS &&
@@ -245,7 +246,7 @@ enum reader_step reader_next(struct reader *reader)
     return READER_DRAINED;
 }
 
-enum step reader_fill(struct reader *reader, int64_t deadline)
+enum step record_reader_fill(struct record_reader *reader, int64_t deadline)
 {
     enum step step = text_input_fill(&reader->text, deadline);
     split_ahead(reader, step);
@@ -262,7 +263,7 @@ enum step reader_fill(struct reader *reader, int64_t deadline)
     return step;
 }
 
-struct slice reader_key(struct reader *reader)
+struct slice record_reader_key(struct record_reader *reader)
 {
     const struct layout *layout = &reader->detected.layout;
     if (!layout_has(layout, ROLE_CLIENT))
@@ -270,7 +271,7 @@ struct slice reader_key(struct reader *reader)
     return layout_bare_client(layout, layout_text(layout, &reader->splitter, ROLE_CLIENT));
 }
 
-bool reader_reconsider(struct reader *reader)
+bool record_reader_reconsider(struct record_reader *reader)
 {
     struct layout *layout = &reader->detected.layout;
     if (reader->reading.purpose == READ_KEYS || layout->format->traits & FORMAT_GENERIC ||
@@ -289,7 +290,7 @@ bool reader_reconsider(struct reader *reader)
     return layout_split(layout, &reader->splitter, reader->line) == SPLIT_DONE;
 }
 
-void reader_close(struct reader *reader)
+void record_reader_close(struct record_reader *reader)
 {
     text_input_close(&reader->text);
     splitter_free(&reader->splitter);

@@ -15,14 +15,14 @@ struct recording {
     int64_t lateness;
 };
 
-struct reader {
-    struct reading reading;
+struct record_reader {
+    struct read_options reading;
     struct text_input text;
     struct detected detected;
     const struct format
         *first_format; /* as detected; lines with a virtual host change the layout's */
     struct splitter splitter;
-    struct values values; /* of the present record */
+    struct field_values values; /* of the present record */
     struct recording recording;
     struct bad_lines *bad_lines;
     struct buffer header; /* the line, so that it is known if it comes again */
@@ -34,12 +34,12 @@ struct reader {
 
 /* Takes over `input` and reads until the layout is clear. STEP_END if there is no record in it.
  * The reader must not move afterwards, and is to be closed whatever the outcome. */
-enum step reader_start(struct reader *reader, const struct reading *reading,
-                       const struct input *input, struct bad_lines *bad_lines);
+enum step record_reader_start(struct record_reader *reader, const struct read_options *reading,
+                              const struct input *input, struct bad_lines *bad_lines);
 
 /* Takes over `input`, which is in the middle of the file that `model` has started on. */
-void reader_start_like(struct reader *reader, const struct reader *model, const struct input *input,
-                       struct bad_lines *bad_lines);
+void record_reader_start_like(struct record_reader *reader, const struct record_reader *model,
+                              const struct input *input, struct bad_lines *bad_lines);
 
 enum reader_step {
     READER_RECORD,
@@ -49,19 +49,19 @@ enum reader_step {
 };
 
 /* Moves to the next record among the lines in memory. */
-enum reader_step reader_next(struct reader *reader);
+enum reader_step record_reader_next(struct record_reader *reader);
 
-enum step reader_fill(struct reader *reader, int64_t deadline);
+enum step record_reader_fill(struct record_reader *reader, int64_t deadline);
 
 /* Counts the present record as bad, for the reason in error_message(), and shows the first few.
  * False if that must end the run. */
-bool reader_reject(struct reader *reader);
+bool record_reader_reject(struct record_reader *reader);
 
 /* The present record's key, for READ_KEYS: its field in the client's role, or else its line. */
-struct slice reader_key(struct reader *reader);
+struct slice record_reader_key(struct record_reader *reader);
 
 /* Looks for the fields afresh in a bad line of a known log, whose JSON keys may have changed in an
  * upgrade. Says whether the record has changed. Keeps error_message(). */
-bool reader_reconsider(struct reader *reader);
+bool record_reader_reconsider(struct record_reader *reader);
 
-void reader_close(struct reader *reader);
+void record_reader_close(struct record_reader *reader);

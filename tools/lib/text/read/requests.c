@@ -29,26 +29,26 @@ struct requests {
     bool trickling, ended;
 
     struct sorter *sorter;
-    struct holdback holdback;
+    struct reorder reorder;
     int64_t heard_at, heard_front; /* when a timed row last came, and the front then */
     bool just_heard, live, tick_due;
     size_t names_kept;
 
-    struct row_feed feed;
+    struct row_reader feed;
     struct batch ordered;
 };
 
 static enum step feed_next(struct requests *requests, int64_t deadline)
 {
-    struct row_feed *feed = &requests->feed;
+    struct row_reader *feed = &requests->feed;
     if (names_are_too_many(&feed->servers, requests->names_kept)) {
-        struct names old = row_feed_rename(feed);
-        holdback_rename(&requests->holdback, &old, &feed->servers);
+        struct names old = row_reader_rename(feed);
+        reorder_rename(&requests->reorder, &old, &feed->servers);
         requests->ordered.naming = feed->batch.naming;
         requests->names_kept = feed->servers.count;
         names_free(&old);
     }
-    return row_feed_next(feed, deadline);
+    return row_reader_next(feed, deadline);
 }
 
 /* Passes over a recording's marks, for when its times are not used as they stand. */
@@ -114,7 +114,7 @@ static enum step next_by_arrival(struct source *source, const struct batch **out
 static enum step next_sorted(struct source *source, const struct batch **batch)
 {
     struct requests *requests = (struct requests *)source;
-    if (!requests->ended && !sort_feed(&requests->feed, requests->sorter))
+    if (!requests->ended && !sorted_read(&requests->feed, requests->sorter))
         return STEP_FAILED;
     requests->ended = true;
     *batch = &requests->ordered;
@@ -124,16 +124,16 @@ static enum step next_sorted(struct source *source, const struct batch **batch)
 /* When to move time on if no row comes. A replay never does, so it prints the same on every run. */
 static int64_t silence_deadline(struct requests *requests)
 {
-    const struct holdback *holdback = &requests->holdback;
-    if (requests->source.stored || holdback->front == INT64_MIN)
+    const struct reorder *reorder = &requests->reorder;
+    if (requests->source.stored || reorder->front == INT64_MIN)
         return NEVER;
     int64_t now = clock_steady();
     if (requests->just_heard) {
         int64_t expected =
             requests->live ? requests->heard_front + now - requests->heard_at : INT64_MIN;
-        requests->heard_front = holdback->front > expected ? holdback->front : expected;
+        requests->heard_front = reorder->front > expected ? reorder->front : expected;
         requests->heard_at = now;
-        requests->live = llabs(requests->heard_front - holdback->wall_time) <= NEAR_PRESENT;
+        requests->live = llabs(requests->heard_front - reorder->wall_time) <= NEAR_PRESENT;
     }
     int64_t wait = requests->just_heard ? silence_allowance : tick;
     requests->just_heard = false;
@@ -143,14 +143,14 @@ static int64_t silence_deadline(struct requests *requests)
 static enum step next_held_back(struct source *source, const struct batch **out)
 {
     struct requests *requests = (struct requests *)source;
-    struct holdback *holdback = &requests->holdback;
+    struct reorder *reorder = &requests->reorder;
     *out = &requests->ordered;
-    while (!holdback_release(holdback, &requests->ordered)) {
+    while (!reorder_release(reorder, &requests->ordered)) {
         if (requests->ended)
             return STEP_END;
         if (requests->tick_due) {
             requests->tick_due = false;
-            requests->ordered.time = time_round_down(holdback->front - holdback->lateness, tick);
+            requests->ordered.time = time_round_down(reorder->front - reorder->lateness, tick);
             break;
         }
         enum step step = feed_rows(requests, silence_deadline(requests));
@@ -160,16 +160,16 @@ static enum step next_held_back(struct source *source, const struct batch **out)
         requests->tick_due = step == STEP_IDLE;
         if (step != STEP_READY) {
             int64_t silence = clock_steady() - requests->heard_at - silence_allowance;
-            holdback_advance(holdback, requests->ended ? NEVER : requests->heard_front + silence);
+            reorder_advance(reorder, requests->ended ? NEVER : requests->heard_front + silence);
             continue;
         }
         requests->just_heard = true;
-        holdback->wall_time = source->stored ? INT64_MIN : clock_read(CLOCK_REALTIME);
-        if (holdback_passes(holdback, &requests->feed.batch)) {
+        reorder->wall_time = source->stored ? INT64_MIN : clock_read(CLOCK_REALTIME);
+        if (reorder_passes(reorder, &requests->feed.batch)) {
             *out = &requests->feed.batch;
             break;
         }
-        holdback_offer(holdback, &requests->feed.batch);
+        reorder_offer(reorder, &requests->feed.batch);
     }
     return STEP_READY;
 }
@@ -179,8 +179,8 @@ static void close_requests(struct source *source)
     struct requests *requests = (struct requests *)source;
     if (requests->sorter)
         sorter_destroy(requests->sorter);
-    holdback_free(&requests->holdback);
-    row_feed_close(&requests->feed);
+    reorder_free(&requests->reorder);
+    row_reader_close(&requests->feed);
     buffer_free(&requests->ordered.labels);
     memory_free(requests);
 }
@@ -188,7 +188,7 @@ static void close_requests(struct source *source)
 static void choose_clock(struct requests *requests, const struct request_settings *settings)
 {
     struct source *source = &requests->source;
-    const struct row_feed *feed = &requests->feed;
+    const struct row_reader *feed = &requests->feed;
     const struct recording *recording = &feed->reader.recording;
     bool alone = !feed->reading.several_files;
     bool holding = settings->lateness != LATENESS_UNSET;
@@ -210,7 +210,7 @@ static void choose_clock(struct requests *requests, const struct request_setting
         requests->sorter = sorter_create();
         source->next = next_sorted;
     } else {
-        source->lateness = requests->holdback.lateness = holding ? settings->lateness : 0;
+        source->lateness = requests->reorder.lateness = holding ? settings->lateness : 0;
         source->live = !feed->stored && llabs(feed->reader.detected.latest -
                                               clock_read(CLOCK_REALTIME)) <= NEAR_PRESENT;
         source->next = next_held_back;
@@ -226,9 +226,9 @@ static struct source *open_requests(const struct request_settings *settings,
     requests->rate = settings->rate;
     requests->rows = settings->first_row;
     requests->started = started;
-    requests->holdback = holdback_create(0);
+    requests->reorder = reorder_create(0);
     requests->ordered.server_names = &requests->feed.servers;
-    if (!row_feed_start(&requests->feed, &settings->reading, first, paths)) {
+    if (!row_reader_start(&requests->feed, &settings->reading, first, paths)) {
         close_requests(source);
         return nullptr;
     }

@@ -14,7 +14,7 @@
 constexpr int64_t LATENESS_UNSET = -1;
 
 struct request_settings {
-    struct reading reading;
+    struct read_options reading;
     double rate;        /* or 0 */
     uint64_t first_row; /* the number that the rate counts from */
     int64_t lateness;   /* once set, files too are held back rather than sorted */
@@ -24,7 +24,7 @@ struct request_settings {
 
 /* clang-format off */
 #define REQUEST_TIME_OPTIONS(settings)                                                             \
-    READING_TIME_OPTIONS((settings).reading),                                                      \
+    READ_TIME_OPTIONS((settings).reading),                                                      \
     {"rate", "R", "replay at R rows a second: row i gets the time i/R",                            \
      OPTION_REAL, &(settings).rate, 1e-3, 1e12},                                                   \
     {"lateness", "DURATION", "hold rows back this long to put them in order (0)",                  \

@@ -12,7 +12,7 @@ static struct slice base_name(const char *path)
 }
 
 /* Without its directory, unless that is all that tells it from another file. */
-static struct slice name_as_server(const struct row_feed *feed, const char *path)
+static struct slice name_as_server(const struct row_reader *feed, const char *path)
 {
     for (char **other = feed->all_paths; *other; other++)
         if (strcmp(*other, path) != 0 && slice_equals(base_name(*other), base_name(path)))
@@ -20,22 +20,22 @@ static struct slice name_as_server(const struct row_feed *feed, const char *path
     return base_name(path);
 }
 
-static void forget_cache(struct row_feed *feed)
+static void forget_cache(struct row_reader *feed)
 {
     server_cache_destroy(feed->cache);
     feed->cache = memory_zeroed(1, sizeof *feed->cache);
     feed->file_server = NAMES_ABSENT;
 }
 
-static void close_file(struct row_feed *feed)
+static void close_file(struct row_reader *feed)
 {
     if (feed->reading_file)
-        reader_close(&feed->reader);
+        record_reader_close(&feed->reader);
     feed->reading_file = false;
 }
 
 /* Moves on to the next file that has a record in it. */
-static enum step next_file(struct row_feed *feed, const struct input *first)
+static enum step next_file(struct row_reader *feed, const struct input *first)
 {
     enum step step = STEP_END;
     for (; step == STEP_END && (first || *feed->paths); first = nullptr) {
@@ -44,16 +44,16 @@ static enum step next_file(struct row_feed *feed, const struct input *first)
         if (!first && !input_open(&input, *feed->paths++))
             return STEP_FAILED;
         feed->reading_file = true;
-        step =
-            reader_start(&feed->reader, &feed->reading, first ? first : &input, &feed->bad_lines);
+        step = record_reader_start(&feed->reader, &feed->reading, first ? first : &input,
+                                   &feed->bad_lines);
         feed->stored &= feed->reader.text.stored;
     }
     forget_cache(feed);
     return step;
 }
 
-bool row_feed_start(struct row_feed *feed, const struct reading *reading, const struct input *first,
-                    char **paths)
+bool row_reader_start(struct row_reader *feed, const struct read_options *reading,
+                      const struct input *first, char **paths)
 {
     feed->reading = *reading;
     feed->reading.several_files = paths[0] && paths[1];
@@ -68,8 +68,8 @@ bool row_feed_start(struct row_feed *feed, const struct reading *reading, const 
     return step == STEP_READY;
 }
 
-void row_feed_start_like(struct row_feed *feed, const struct row_feed *model,
-                         const struct input *input)
+void row_reader_start_like(struct row_reader *feed, const struct row_reader *model,
+                           const struct input *input)
 {
     static char *no_paths[] = {nullptr};
     feed->paths = no_paths;
@@ -79,25 +79,25 @@ void row_feed_start_like(struct row_feed *feed, const struct row_feed *model,
     feed->batch.server_names = &feed->servers;
     feed->bad_lines.deferred = feed->reading_file = true;
     forget_cache(feed);
-    reader_start_like(&feed->reader, &model->reader, input, &feed->bad_lines);
+    record_reader_start_like(&feed->reader, &model->reader, input, &feed->bad_lines);
 }
 
 /* What became of one row. */
 enum outcome { ROW_ADDED, ROW_BAD };
 
 /* One stray byte must not end a live run, but in a file it means that every such name is wrong. */
-static enum outcome refuse_encoding(struct row_feed *feed)
+static enum outcome refuse_encoding(struct row_reader *feed)
 {
-    struct reader *reader = &feed->reader;
+    struct record_reader *reader = &feed->reader;
     error_record("it is not UTF-8 text: if it is Latin-1 or Windows-1252, pass the input through "
                  "iconv -f CP1252 -t UTF-8");
     reader->reading.strict |= reader->text.stored;
     return ROW_BAD;
 }
 
-static enum outcome find_server(struct row_feed *feed, uint32_t *number)
+static enum outcome find_server(struct row_reader *feed, uint32_t *number)
 {
-    struct reader *reader = &feed->reader;
+    struct record_reader *reader = &feed->reader;
     struct slice raw = reader->splitter.record.fields[ROLE_SERVER];
     if (!layout_has(&reader->detected.layout, ROLE_SERVER)) {
         if (feed->file_server == NAMES_ABSENT)
@@ -110,7 +110,7 @@ static enum outcome find_server(struct row_feed *feed, uint32_t *number)
     if (server_cache_find(feed->cache, raw, number))
         return ROW_ADDED;
     struct slice name;
-    if (!values_server(&reader->values, &name))
+    if (!field_values_server(&reader->values, &name))
         return ROW_BAD;
     *number = name.size ? names_find(&feed->servers, name) : NAMES_ABSENT;
     if (!name.size)
@@ -123,15 +123,15 @@ static enum outcome find_server(struct row_feed *feed, uint32_t *number)
     return ROW_ADDED;
 }
 
-static enum outcome add_key_row(struct row_feed *feed)
+static enum outcome add_key_row(struct row_reader *feed)
 {
-    struct reader *reader = &feed->reader;
+    struct record_reader *reader = &feed->reader;
     int64_t time = 0;
     uint32_t group;
-    if ((feed->timed && !values_time(&reader->values, &time)) ||
+    if ((feed->timed && !field_values_time(&reader->values, &time)) ||
         find_server(feed, &group) != ROW_ADDED)
         return ROW_BAD;
-    struct slice key = reader_key(reader);
+    struct slice key = record_reader_key(reader);
     char label[1 + sizeof(uint64_t)] = {CLIENT_TEXT};
     memcpy(label + 1, &(uint64_t){hash_bytes(key, feed->hash_seed)}, sizeof(uint64_t));
     if (key.size)
@@ -139,9 +139,9 @@ static enum outcome add_key_row(struct row_feed *feed)
     return ROW_ADDED;
 }
 
-static enum outcome add_row(struct row_feed *feed)
+static enum outcome add_row(struct row_reader *feed)
 {
-    struct reader *reader = &feed->reader;
+    struct record_reader *reader = &feed->reader;
     if (reader->reading.purpose == READ_KEYS)
         return add_key_row(feed);
     if (layout_is_other_kind(&reader->detected.layout, reader->splitter.record.fields[FIELD_KIND]))
@@ -150,11 +150,11 @@ static enum outcome add_row(struct row_feed *feed)
     uint32_t server;
     uint32_t address;
     struct slice label;
-    if (!values_client(&reader->values, &address, &label))
+    if (!field_values_client(&reader->values, &address, &label))
         return ROW_BAD;
     if (label.size && label.data[0] == CLIENT_TEXT && !utf8_is_valid(label.data, label.size))
         return refuse_encoding(feed);
-    if (feed->timed && !values_time(&reader->values, &time))
+    if (feed->timed && !field_values_time(&reader->values, &time))
         return ROW_BAD;
     enum outcome outcome = find_server(feed, &server);
     if (outcome == ROW_ADDED && server == NAMES_ABSENT)
@@ -165,9 +165,9 @@ static enum outcome add_row(struct row_feed *feed)
 }
 
 /* Adds the present record's row, or if that is done the row of its next further value. */
-static bool add_record(struct row_feed *feed)
+static bool add_record(struct row_reader *feed)
 {
-    struct reader *reader = &feed->reader;
+    struct record_reader *reader = &feed->reader;
     struct record *record = &reader->splitter.record;
     if (feed->more_done < feed->more_count)
         record->fields[record->more_role] = record->more[feed->more_done++];
@@ -175,15 +175,15 @@ static bool add_record(struct row_feed *feed)
         feed->more_done = 0, feed->more_count = record->more_count;
     if (add_row(feed) == ROW_ADDED)
         return true;
-    if (!feed->more_count && reader_reconsider(reader) && add_row(feed) == ROW_ADDED)
+    if (!feed->more_count && record_reader_reconsider(reader) && add_row(feed) == ROW_ADDED)
         return true;
-    return reader_reject(reader);
+    return record_reader_reject(reader);
 }
 
 /* False if the kernel cannot read lines of this layout. */
-static bool describe_rows(struct row_feed *feed, struct row_shape *shape)
+static bool describe_rows(struct row_reader *feed, struct row_shape *shape)
 {
-    struct reader *reader = &feed->reader;
+    struct record_reader *reader = &feed->reader;
     const struct layout *layout = &reader->detected.layout;
     if ((!layout->separator && !reader->splitter.found_count) || reader->trailer_lines ||
         reader->reading.purpose == READ_KEYS ||
@@ -219,10 +219,10 @@ static bool describe_rows(struct row_feed *feed, struct row_shape *shape)
 }
 
 /* Fills the batch from the lines in memory. */
-static enum reader_step gather(struct row_feed *feed)
+static enum reader_step gather(struct row_reader *feed)
 {
     constexpr int RETRY = 16;
-    struct reader *reader = &feed->reader;
+    struct record_reader *reader = &feed->reader;
     struct batch *batch = &feed->batch;
     unsigned misses = 0;
     while (batch_has_room(batch)) {
@@ -237,7 +237,7 @@ static enum reader_step gather(struct row_feed *feed)
         }
         misses++;
         enum reader_step step =
-            feed->more_done < feed->more_count ? READER_RECORD : reader_next(reader);
+            feed->more_done < feed->more_count ? READER_RECORD : record_reader_next(reader);
         if (step != READER_RECORD)
             return step;
         if (!add_record(feed))
@@ -246,7 +246,7 @@ static enum reader_step gather(struct row_feed *feed)
     return READER_RECORD;
 }
 
-static enum step finish(struct row_feed *feed)
+static enum step finish(struct row_reader *feed)
 {
     bad_lines_report(&feed->bad_lines);
     if (feed->serverless_rows)
@@ -258,14 +258,14 @@ static enum step finish(struct row_feed *feed)
     return STEP_FAILED;
 }
 
-static enum step read_on(struct row_feed *feed, int64_t deadline)
+static enum step read_on(struct row_reader *feed, int64_t deadline)
 {
-    enum step step = reader_fill(&feed->reader, deadline);
+    enum step step = record_reader_fill(&feed->reader, deadline);
     if (step != STEP_END)
         return step;
     bool text_clients = feed->reader.reading.text_clients;
     step = next_file(feed, nullptr);
-    const struct reader *reader = &feed->reader;
+    const struct record_reader *reader = &feed->reader;
     if (step == STEP_READY && (layout_has(&reader->detected.layout, ROLE_TIME) != feed->timed ||
                                reader->reading.text_clients != text_clients)) {
         error_record(
@@ -277,7 +277,7 @@ static enum step read_on(struct row_feed *feed, int64_t deadline)
     return step == STEP_END ? finish(feed) : step;
 }
 
-enum step row_feed_next(struct row_feed *feed, int64_t deadline)
+enum step row_reader_next(struct row_reader *feed, int64_t deadline)
 {
     struct batch *batch = &feed->batch;
     batch_clear(batch);
@@ -300,7 +300,7 @@ enum step row_feed_next(struct row_feed *feed, int64_t deadline)
     }
 }
 
-struct names row_feed_rename(struct row_feed *feed)
+struct names row_reader_rename(struct row_reader *feed)
 {
     struct names old = feed->servers;
     feed->servers = (struct names){};
@@ -309,7 +309,7 @@ struct names row_feed_rename(struct row_feed *feed)
     return old;
 }
 
-void row_feed_close(struct row_feed *feed)
+void row_reader_close(struct row_reader *feed)
 {
     close_file(feed);
     names_free(&feed->servers);

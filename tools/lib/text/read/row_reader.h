@@ -3,11 +3,11 @@
 
 #include "text/read/record_reader.h"
 
-struct row_feed {
-    struct reading reading;
+struct row_reader {
+    struct read_options reading;
     char **paths; /* those still to read, up to a null */
     char **all_paths;
-    struct reader reader;
+    struct record_reader reader;
     uint64_t hash_seed; /* for keys */
     bool reading_file;
     bool timed;  /* as the first file is, so must all be */
@@ -25,18 +25,18 @@ struct row_feed {
 
 /* Starts on `first` if it is given, and goes on to `paths`. Reads until a layout is clear. The feed
  * is zeroed beforehand, must not move, and is to be closed whatever the outcome. */
-bool row_feed_start(struct row_feed *feed, const struct reading *reading, const struct input *first,
-                    char **paths);
+bool row_reader_start(struct row_reader *feed, const struct read_options *reading,
+                      const struct input *first, char **paths);
 
 /* Starts on `input`, which is in the middle of the file that `model` has started on. */
-void row_feed_start_like(struct row_feed *feed, const struct row_feed *model,
-                         const struct input *input);
+void row_reader_start_like(struct row_reader *feed, const struct row_reader *model,
+                           const struct input *input);
 
 /* Fills feed->batch. With no rows in it, it carries a recording's mark. At the end, reports what
  * was skipped, and fails if no row was good. */
-enum step row_feed_next(struct row_feed *feed, int64_t deadline);
+enum step row_reader_next(struct row_reader *feed, int64_t deadline);
 
 /* Starts the numbering of servers again. Hands over the old names, to be freed. */
-struct names row_feed_rename(struct row_feed *feed);
+struct names row_reader_rename(struct row_reader *feed);
 
-void row_feed_close(struct row_feed *feed);
+void row_reader_close(struct row_reader *feed);

@@ -4,14 +4,14 @@
 #include "text/read/parallel_read.h"
 
 struct job {
-    struct row_feed *feed;
+    struct row_reader *feed;
     struct sorter *sorter;
 };
 
 static enum step sort_batch(void *context)
 {
     const struct job *job = context;
-    enum step step = row_feed_next(job->feed, NEVER);
+    enum step step = row_reader_next(job->feed, NEVER);
     bool sorted = step == STEP_READY ? sorter_add(job->sorter, &job->feed->batch)
                                      : step == STEP_FAILED || sorter_settle(job->sorter);
     return sorted ? step : STEP_FAILED;
@@ -40,24 +40,24 @@ static bool adopt(const struct job *job, const struct job *later)
 static bool sort_in_halves(struct job *job, const struct input *input)
 {
     struct job later = {memory_zeroed(1, sizeof *later.feed), sorter_create()};
-    row_feed_start_like(later.feed, job->feed, input);
-    struct second_half half = {&job->feed->reader, &later.feed->reader, sort_batch, &later};
-    bool started = second_half_start(&half);
+    row_reader_start_like(later.feed, job->feed, input);
+    struct parallel_read half = {&job->feed->reader, &later.feed->reader, sort_batch, &later};
+    bool started = parallel_read_start(&half);
     bool succeeded = !started || sort_batches(job) == STEP_IDLE;
-    if (started && second_half_join(&half, succeeded))
+    if (started && parallel_read_join(&half, succeeded))
         succeeded = adopt(job, &later);
     else
         sorter_destroy(later.sorter);
-    row_feed_close(later.feed);
+    row_reader_close(later.feed);
     memory_free(later.feed);
     return succeeded;
 }
 
-bool sort_feed(struct row_feed *feed, struct sorter *sorter)
+bool sorted_read(struct row_reader *feed, struct sorter *sorter)
 {
     struct job job = {feed, sorter};
     struct input input;
-    if (second_half_open(&feed->reader, &input) && !sort_in_halves(&job, &input))
+    if (parallel_read_open(&feed->reader, &input) && !sort_in_halves(&job, &input))
         return false;
     return sort_batches(&job) == STEP_END;
 }

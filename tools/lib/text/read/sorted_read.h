@@ -5,4 +5,4 @@
 #include "text/order/sorter.h"
 #include "text/read/row_reader.h"
 
-bool sort_feed(struct row_feed *feed, struct sorter *sorter);
+bool sorted_read(struct row_reader *feed, struct sorter *sorter);

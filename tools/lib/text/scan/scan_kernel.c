@@ -247,10 +247,10 @@ ALWAYS_INLINE size_t take_fields(struct slice *lines, size_t count, const struct
                            ? split_blanks(lines[i], wanted, ends[i] + 1)
                            : split_delimited(lines[i], separator, wanted, ends[i] + 1);
         char first = lines[i].data[0];
-        if (UNLIKELY(
-                found < least || found > most || first == '#' || is_blank(first) ||
-                (shape->anchor >= 0 &&
-                 !shifts_is_time(field_of(lines[i], ends[i] + 1, shape->anchor, shape->anchor)))))
+        if (UNLIKELY(found < least || found > most || first == '#' || is_blank(first) ||
+                     (shape->anchor >= 0 &&
+                      !timestamp_is_bracketed(
+                          field_of(lines[i], ends[i] + 1, shape->anchor, shape->anchor)))))
             count = i;
     }
     for (size_t i = 0; i < count; i++) {

@@ -7,130 +7,130 @@
 
 #include <stdlib.h>
 
-struct imports {
+struct merge {
     struct source source;
     struct export_header header;
-    const struct feed *first_known;
+    const struct merge_input *first_known;
     int64_t patience;
     int64_t slide_end, deadline; /* of the slide being gathered, or NEVER */
     int64_t reached;
     int64_t next_due; /* on the steady clock: when the slide after `reached` should come */
     bool running;
-    struct feed *loaded;
+    struct merge_input *loaded;
     struct buffer missing;
-    struct importer importer;
+    struct export_reader reader;
     size_t count;
-    struct feed feeds[];
+    struct merge_input feeds[];
 };
 
-#define EACH_FEED(each, imports)                                                                   \
-    for (struct feed * (each) = (imports)->feeds; (each) < (imports)->feeds + (imports)->count;    \
+#define EACH_FEED(each, merge)                                                                     \
+    for (struct merge_input * (each) = (merge)->feeds; (each) < (merge)->feeds + (merge)->count;   \
          (each)++)
 
-static bool accept_header(struct imports *imports, struct feed *feed)
+static bool accept_header(struct merge *merge, struct merge_input *feed)
 {
-    if (!imports->first_known) {
-        imports->first_known = feed;
-        imports->header = feed->header;
+    if (!merge->first_known) {
+        merge->first_known = feed;
+        merge->header = feed->header;
     }
-    imports->header.live |= feed->header.live;
-    return export_match(&imports->header, &feed->header) ||
-           error_set("%s and %s cannot be added: %s", imports->first_known->input.name,
+    merge->header.live |= feed->header.live;
+    return export_match(&merge->header, &feed->header) ||
+           error_set("%s and %s cannot be added: %s", merge->first_known->input.name,
                      feed->input.name, error_message());
 }
 
 /* Gives an input up, for the reason in error_message(). One site must not stop a live merge. */
-static bool lose(struct imports *imports, struct feed *feed, enum step step)
+static bool lose(struct merge *merge, struct merge_input *feed, enum step step)
 {
     feed->state = FEED_LOST;
     feed->has_frame = false;
-    bool goes_on = imports->count > 1 && !feed->input.is_file &&
-                   (imports->header.live || !imports->first_known) &&
-                   (imports->running || step == STEP_END);
+    bool goes_on = merge->count > 1 && !feed->input.is_file &&
+                   (merge->header.live || !merge->first_known) &&
+                   (merge->running || step == STEP_END);
     if (goes_on && step == STEP_FAILED)
         program_warn("%s; going on without it", error_message());
     return goes_on;
 }
 
 /* Takes what it can from the bytes at hand, up to one frame. */
-static bool digest(struct imports *imports, struct feed *feed)
+static bool digest(struct merge *merge, struct merge_input *feed)
 {
-    enum step step = feed_digest(feed);
+    enum step step = merge_input_digest(feed);
     if (step == STEP_READY)
-        step = accept_header(imports, feed) ? feed_digest(feed) : STEP_FAILED;
-    return step == STEP_IDLE || lose(imports, feed, step);
+        step = accept_header(merge, feed) ? merge_input_digest(feed) : STEP_FAILED;
+    return step == STEP_IDLE || lose(merge, feed, step);
 }
 
 /* An input is not read past the slide being gathered, so a fault in it costs no whole slide. */
-static bool is_hungry(const struct imports *imports, const struct feed *feed)
+static bool is_hungry(const struct merge *merge, const struct merge_input *feed)
 {
-    return !feed_is_over(feed) && !feed->has_frame && feed->closed < imports->slide_end;
+    return !merge_input_is_over(feed) && !feed->has_frame && feed->closed < merge->slide_end;
 }
 
 /* Reads from the inputs that have no frame, waiting until `deadline` for any of them. */
-static bool read_some(struct imports *imports, int64_t deadline)
+static bool read_some(struct merge *merge, int64_t deadline)
 {
-    int *descriptors = memory_zeroed(imports->count, sizeof *descriptors);
-    for (size_t i = 0; i < imports->count; i++)
-        descriptors[i] =
-            is_hungry(imports, &imports->feeds[i]) ? imports->feeds[i].input.descriptor : -1;
+    int *descriptors = memory_zeroed(merge->count, sizeof *descriptors);
+    for (size_t i = 0; i < merge->count; i++)
+        descriptors[i] = is_hungry(merge, &merge->feeds[i]) ? merge->feeds[i].input.descriptor : -1;
     output_flush();
-    output_wait_for_any(descriptors, imports->count, deadline);
+    output_wait_for_any(descriptors, merge->count, deadline);
     memory_free(descriptors);
-    EACH_FEED (feed, imports)
-        if (is_hungry(imports, feed) &&
-            !(input_fill(&feed->input, 0) == STEP_FAILED ? lose(imports, feed, STEP_FAILED)
-                                                         : digest(imports, feed)))
+    EACH_FEED (feed, merge)
+        if (is_hungry(merge, feed) &&
+            !(input_fill(&feed->input, 0) == STEP_FAILED ? lose(merge, feed, STEP_FAILED)
+                                                         : digest(merge, feed)))
             return false;
     return true;
 }
 
-static void list_missing(struct imports *imports)
+static void list_missing(struct merge *merge)
 {
-    imports->missing.size = 0;
-    EACH_FEED (feed, imports)
-        feed_add_missing(feed, imports->slide_end != NEVER ? imports->slide_end : imports->reached,
-                         &imports->missing);
-    buffer_add_byte(&imports->missing, 0);
-    imports->source.missing = imports->missing.size > 1 ? imports->missing.data : nullptr;
+    merge->missing.size = 0;
+    EACH_FEED (feed, merge)
+        merge_input_add_missing(feed, merge->slide_end != NEVER ? merge->slide_end : merge->reached,
+                                &merge->missing);
+    buffer_add_byte(&merge->missing, 0);
+    merge->source.missing = merge->missing.size > 1 ? merge->missing.data : nullptr;
 }
 
 /* An archive of a live run is not in a hurry, however slowly it comes. */
-static bool is_in_hurry(const struct imports *imports, int64_t time)
+static bool is_in_hurry(const struct merge *merge, int64_t time)
 {
-    return imports->header.live && imports->patience != NEVER && time != NEVER &&
-           time != INT64_MIN && time > clock_read(CLOCK_REALTIME) - NEAR_PRESENT;
+    return merge->header.live && merge->patience != NEVER && time != NEVER && time != INT64_MIN &&
+           time > clock_read(CLOCK_REALTIME) - NEAR_PRESENT;
 }
 
-static void mark_those_ahead(struct imports *imports)
+static void mark_those_ahead(struct merge *merge)
 {
-    if (!is_in_hurry(imports, imports->reached))
+    if (!is_in_hurry(merge, merge->reached))
         return;
     int64_t now = clock_read(CLOCK_REALTIME);
-    int64_t margin = imports->patience + 2 * imports->header.slide;
-    int64_t limit = (now > imports->reached ? now : imports->reached) + margin;
+    int64_t margin = merge->patience + 2 * merge->header.slide;
+    int64_t limit = (now > merge->reached ? now : merge->reached) + margin;
     bool any_in_step = false;
-    EACH_FEED (feed, imports)
-        any_in_step |= !feed_is_over(feed) && !(feed->has_frame && feed->frame.slide_end > limit);
-    EACH_FEED (feed, imports) {
+    EACH_FEED (feed, merge)
+        any_in_step |=
+            !merge_input_is_over(feed) && !(feed->has_frame && feed->frame.slide_end > limit);
+    EACH_FEED (feed, merge) {
         bool ahead = any_in_step && feed->has_frame && feed->frame.slide_end > limit;
         /* One that was ahead and came first has set the time, and the others now seem behind. */
-        bool behind = feed->has_frame && imports->reached > now + margin &&
-                      feed->frame.slide_end < imports->reached - margin;
+        bool behind = feed->has_frame && merge->reached > now + margin &&
+                      feed->frame.slide_end < merge->reached - margin;
         if ((ahead || behind) && !feed->clock_named)
             program_warn("%s is %.0f s %s the others: check the sites' clocks and time zones",
-                         feed_name(feed),
-                         time_in_seconds(llabs(feed->frame.slide_end - imports->reached)),
+                         merge_input_name(feed),
+                         time_in_seconds(llabs(feed->frame.slide_end - merge->reached)),
                          ahead ? "ahead of" : "behind");
         feed->ahead = ahead;
         feed->clock_named |= ahead || behind;
     }
 }
 
-static struct feed *earliest(struct imports *imports)
+static struct merge_input *earliest(struct merge *merge)
 {
-    struct feed *first = nullptr;
-    EACH_FEED (feed, imports)
+    struct merge_input *first = nullptr;
+    EACH_FEED (feed, merge)
         if (feed->has_frame && !feed->ahead &&
             (!first || feed->frame.slide_end < first->frame.slide_end))
             first = feed;
@@ -138,42 +138,38 @@ static struct feed *earliest(struct imports *imports)
 }
 
 /* Gives the time that inputs must have closed, or NEVER for any, and returns how long to wait. */
-static int64_t set_demand(struct imports *imports, int64_t *time)
+static int64_t set_demand(struct merge *merge, int64_t *time)
 {
-    const struct feed *first = earliest(imports);
-    *time = imports->slide_end != NEVER ? imports->slide_end
-            : first                     ? first->frame.slide_end
-                                        : NEVER;
+    const struct merge_input *first = earliest(merge);
+    *time = merge->slide_end != NEVER ? merge->slide_end : first ? first->frame.slide_end : NEVER;
     if (*time == NEVER)
-        return is_in_hurry(imports, imports->reached) ? imports->next_due + imports->patience
-                                                      : NEVER;
-    bool stale = *time <= imports->reached;
-    *time = stale ? imports->reached + 1 : *time;
-    if (imports->deadline == NEVER && is_in_hurry(imports, *time) && imports->count > 1)
-        imports->deadline =
-            clock_steady() + imports->patience + (stale ? imports->header.slide : 0);
-    return imports->deadline;
+        return is_in_hurry(merge, merge->reached) ? merge->next_due + merge->patience : NEVER;
+    bool stale = *time <= merge->reached;
+    *time = stale ? merge->reached + 1 : *time;
+    if (merge->deadline == NEVER && is_in_hurry(merge, *time) && merge->count > 1)
+        merge->deadline = clock_steady() + merge->patience + (stale ? merge->header.slide : 0);
+    return merge->deadline;
 }
 
 /* Reads until the next frame is known to be in hand: every input has one, has closed the slide that
  * is open, or is overdue. An overdue input is not waited for again until it has caught up. If all
  * are silent, it opens the next slide without them. */
-static bool gather(struct imports *imports)
+static bool gather(struct merge *merge)
 {
-    EACH_FEED (feed, imports)
-        if (is_hungry(imports, feed) && !digest(imports, feed))
+    EACH_FEED (feed, merge)
+        if (is_hungry(merge, feed) && !digest(merge, feed))
             return false;
     for (bool polled = false;; polled = true) {
         int64_t time;
-        mark_those_ahead(imports);
-        int64_t deadline = set_demand(imports, &time);
+        mark_those_ahead(merge);
+        int64_t deadline = set_demand(merge, &time);
         bool timed_out = polled && deadline != NEVER && clock_steady() >= deadline;
         if (timed_out && time == NEVER)
-            time = imports->slide_end = imports->reached + imports->header.slide;
+            time = merge->slide_end = merge->reached + merge->header.slide;
         bool awaited = false;
         bool behind = false;
-        EACH_FEED (feed, imports) {
-            bool lacks = is_hungry(imports, feed) && feed->closed < time;
+        EACH_FEED (feed, merge) {
+            bool lacks = is_hungry(merge, feed) && feed->closed < time;
             bool caught_up = (feed->has_frame ? feed->frame.slide_end : feed->closed) >= time;
             feed->overdue =
                 (feed->overdue && !caught_up) || (lacks && timed_out && !feed->input.is_file);
@@ -182,100 +178,101 @@ static bool gather(struct imports *imports)
         }
         if (!awaited && (polled || !behind))
             return true;
-        if (!read_some(imports, awaited ? deadline : 0))
+        if (!read_some(merge, awaited ? deadline : 0))
             return false;
     }
 }
 
-static bool all_are_over(const struct imports *imports)
+static bool all_are_over(const struct merge *merge)
 {
-    for (size_t i = 0; i < imports->count; i++)
-        if (!feed_is_over(&imports->feeds[i]))
+    for (size_t i = 0; i < merge->count; i++)
+        if (!merge_input_is_over(&merge->feeds[i]))
             return false;
     return true;
 }
 
 static enum step next_batch(struct source *source, const struct batch **batch)
 {
-    struct imports *imports = (struct imports *)source;
-    *batch = &imports->importer.batch;
+    struct merge *merge = (struct merge *)source;
+    *batch = &merge->reader.batch;
     for (;;) {
-        struct feed *loaded = imports->loaded;
-        enum step step = loaded ? importer_next(&imports->importer, loaded->input.name) : STEP_END;
+        struct merge_input *loaded = merge->loaded;
+        enum step step = loaded ? export_reader_next(&merge->reader, loaded->input.name) : STEP_END;
         if (step == STEP_READY)
             return step;
-        if (loaded && (step == STEP_FAILED || !feed_finish_frame(loaded)) &&
-            !lose(imports, loaded, STEP_FAILED))
+        if (loaded && (step == STEP_FAILED || !merge_input_finish_frame(loaded)) &&
+            !lose(merge, loaded, STEP_FAILED))
             return STEP_FAILED;
-        imports->loaded = nullptr;
-        if (!gather(imports))
+        merge->loaded = nullptr;
+        if (!gather(merge))
             return STEP_FAILED;
-        list_missing(imports);
-        struct feed *first = earliest(imports);
-        if (first && first->frame.slide_end <= imports->slide_end) {
-            if (imports->slide_end == NEVER && first->frame.slide_end > imports->reached)
-                imports->slide_end = first->frame.slide_end;
-            imports->loaded = first;
-            imports->next_due =
-                clock_steady() + (imports->slide_end == NEVER ? imports->header.slide : 0);
-            importer_load(&imports->importer, &first->frame);
+        list_missing(merge);
+        struct merge_input *first = earliest(merge);
+        if (first && first->frame.slide_end <= merge->slide_end) {
+            if (merge->slide_end == NEVER && first->frame.slide_end > merge->reached)
+                merge->slide_end = first->frame.slide_end;
+            merge->loaded = first;
+            merge->next_due =
+                clock_steady() + (merge->slide_end == NEVER ? merge->header.slide : 0);
+            export_reader_load(&merge->reader, &first->frame);
             continue;
         }
         /* The last slide is left open, for the end of input to close. */
-        if (all_are_over(imports))
+        if (all_are_over(merge))
             return STEP_END;
-        importer_tick(&imports->importer, imports->reached = imports->slide_end);
-        imports->slide_end = imports->deadline = NEVER;
-        imports->next_due += imports->header.slide;
+        export_reader_tick(&merge->reader, merge->reached = merge->slide_end);
+        merge->slide_end = merge->deadline = NEVER;
+        merge->next_due += merge->header.slide;
         return STEP_READY;
     }
 }
 
-static void close_imports(struct source *source)
+static void close_merge(struct source *source)
 {
-    struct imports *imports = (struct imports *)source;
-    for (size_t i = 0; i < imports->count; i++) {
-        input_close(&imports->feeds[i].input);
-        buffer_free(&imports->feeds[i].missing);
+    struct merge *merge = (struct merge *)source;
+    for (size_t i = 0; i < merge->count; i++) {
+        input_close(&merge->feeds[i].input);
+        buffer_free(&merge->feeds[i].missing);
     }
-    importer_free(&imports->importer);
-    buffer_free(&imports->missing);
-    memory_free(imports);
+    export_reader_free(&merge->reader);
+    buffer_free(&merge->missing);
+    memory_free(merge);
 }
 
-struct source *imports_open(const struct input *inputs, size_t count, int64_t patience)
+struct source *merge_open(const struct input *inputs, size_t count, int64_t patience)
 {
-    struct imports *imports = memory_zeroed(1, sizeof *imports + count * sizeof(struct feed));
-    imports->source = (struct source){.next = next_batch, .close = close_imports};
-    imports->patience = patience;
-    imports->slide_end = imports->deadline = NEVER;
-    imports->reached = INT64_MIN;
-    imports->importer.header = &imports->header;
-    for (; imports->count < count; imports->count++)
-        imports->feeds[imports->count] = (struct feed){inputs[imports->count], .closed = INT64_MIN};
-    if (!gather(imports) || (!imports->first_known && !error_set("no input has anything in it")) ||
-        (!imports->header.live && !imports_were_whole(&imports->source))) {
-        close_imports(&imports->source);
+    struct merge *merge = memory_zeroed(1, sizeof *merge + count * sizeof(struct merge_input));
+    merge->source = (struct source){.next = next_batch, .close = close_merge};
+    merge->patience = patience;
+    merge->slide_end = merge->deadline = NEVER;
+    merge->reached = INT64_MIN;
+    merge->reader.header = &merge->header;
+    for (; merge->count < count; merge->count++)
+        merge->feeds[merge->count] =
+            (struct merge_input){inputs[merge->count], .closed = INT64_MIN};
+    if (!gather(merge) || (!merge->first_known && !error_set("no input has anything in it")) ||
+        (!merge->header.live && !merge_was_whole(&merge->source))) {
+        close_merge(&merge->source);
         return nullptr;
     }
-    imports->running = imports->source.stored = true;
-    EACH_FEED (feed, imports)
-        imports->source.stored &= feed->input.is_file;
-    imports->source.clock = imports->header.clock;
-    imports->source.text_clients = imports->header.text_clients;
-    return &imports->source;
+    merge->running = merge->source.stored = true;
+    EACH_FEED (feed, merge)
+        merge->source.stored &= feed->input.is_file;
+    merge->source.clock = merge->header.clock;
+    merge->source.text_clients = merge->header.text_clients;
+    return &merge->source;
 }
 
-const struct export_header *imports_header(const struct source *source)
+const struct export_header *merge_header(const struct source *source)
 {
-    return source->next == next_batch ? &((const struct imports *)source)->header : nullptr;
+    return source->next == next_batch ? &((const struct merge *)source)->header : nullptr;
 }
 
-bool imports_were_whole(const struct source *source)
+bool merge_was_whole(const struct source *source)
 {
-    const struct imports *imports = (const struct imports *)source;
-    for (size_t i = 0; i < imports->count; i++)
-        if (imports->feeds[i].state == FEED_LOST)
-            return error_set("%s stopped before its end", feed_name(&imports->feeds[i]));
+    const struct merge *merge = (const struct merge *)source;
+    for (size_t i = 0; i < merge->count; i++)
+        if (merge->feeds[i].state == FEED_LOST)
+            return error_set("%s stopped before its end", merge_input_name(&merge->feeds[i]));
     return true;
 }

@@ -7,10 +7,10 @@
 #include "wire/export/header.h"
 
 /* Takes over the inputs and reads their headers. `patience` may be NEVER. Null on failure. */
-struct source *imports_open(const struct input *inputs, size_t count, int64_t patience);
+struct source *merge_open(const struct input *inputs, size_t count, int64_t patience);
 
 /* What the inputs have in common, or null if the source is of another kind. */
-const struct export_header *imports_header(const struct source *source);
+const struct export_header *merge_header(const struct source *source);
 
 /* After the end: fails if a live input was lost on the way. */
-bool imports_were_whole(const struct source *source);
+bool merge_was_whole(const struct source *source);

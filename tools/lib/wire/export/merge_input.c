@@ -2,13 +2,13 @@
 
 #include "base/io/escape.h"
 
-static enum step damaged(const struct feed *feed, const char *how)
+static enum step damaged(const struct merge_input *feed, const char *how)
 {
     error_record("%s is damaged: %s", feed->input.name, how);
     return STEP_FAILED;
 }
 
-enum step feed_digest(struct feed *feed)
+enum step merge_input_digest(struct merge_input *feed)
 {
     struct slice body;
     enum step step = STEP_READY;
@@ -19,7 +19,7 @@ enum step feed_digest(struct feed *feed)
         step = frame_take(&feed->input, &body);
     if (step == STEP_IDLE && feed->input.ended) {
         error_record("%s stops before its end: it was cut short, or its writer was killed",
-                     feed_name(feed));
+                     merge_input_name(feed));
         return STEP_END;
     }
     if (step != STEP_READY)
@@ -34,7 +34,7 @@ enum step feed_digest(struct feed *feed)
     return feed->has_frame ? STEP_IDLE : damaged(feed, "a frame cannot be read");
 }
 
-bool feed_finish_frame(struct feed *feed)
+bool merge_input_finish_frame(struct merge_input *feed)
 {
     feed->has_frame = false;
     feed->missing.size = 0;
@@ -51,7 +51,7 @@ bool feed_finish_frame(struct feed *feed)
                      feed->input.name);
 }
 
-void feed_add_missing(const struct feed *feed, int64_t time, struct buffer *out)
+void merge_input_add_missing(const struct merge_input *feed, int64_t time, struct buffer *out)
 {
     /* A live site ends when its own source dies. */
     bool has_left = feed->state == FEED_ENDED && feed->header.live && feed->closed < time;
@@ -60,7 +60,7 @@ void feed_add_missing(const struct feed *feed, int64_t time, struct buffer *out)
         return;
     buffer_add_string(out, out->size ? "," : "");
     if (itself)
-        escape_word(out, slice_of(feed_name(feed)));
+        escape_word(out, slice_of(merge_input_name(feed)));
     else
         buffer_add_slice(out, buffer_slice(&feed->missing));
 }

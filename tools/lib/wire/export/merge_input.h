@@ -3,11 +3,11 @@
 
 #include "wire/export/read.h"
 
-enum feed_state { FEED_NEW, FEED_NEEDS_HEADER, FEED_FLOWING, FEED_ENDED, FEED_LOST };
+enum merge_input_state { FEED_NEW, FEED_NEEDS_HEADER, FEED_FLOWING, FEED_ENDED, FEED_LOST };
 
-struct feed {
+struct merge_input {
     struct input input;
-    enum feed_state state;
+    enum merge_input_state state;
     struct export_header header;
     bool has_frame;
     bool overdue; /* a slide has been closed without it, and it has not caught up */
@@ -18,22 +18,22 @@ struct feed {
     struct buffer missing; /* as it says itself */
 };
 
-static inline bool feed_is_over(const struct feed *feed)
+static inline bool merge_input_is_over(const struct merge_input *feed)
 {
     return feed->state >= FEED_ENDED;
 }
 
-static inline const char *feed_name(const struct feed *feed)
+static inline const char *merge_input_name(const struct merge_input *feed)
 {
     return *feed->header.name ? feed->header.name : feed->input.name;
 }
 
 /* Takes the header from the bytes at hand, or else a frame. STEP_READY if it took the header, and
  * STEP_END if the input has stopped short, which error_message() then says. */
-enum step feed_digest(struct feed *feed);
+enum step merge_input_digest(struct merge_input *feed);
 
 /* Lets go of the frame. Fails if bytes follow a final one. */
-bool feed_finish_frame(struct feed *feed);
+bool merge_input_finish_frame(struct merge_input *feed);
 
 /* Adds to a list, between commas, the sites that it lacks for the slide that ends at `time`. */
-void feed_add_missing(const struct feed *feed, int64_t time, struct buffer *out);
+void merge_input_add_missing(const struct merge_input *feed, int64_t time, struct buffer *out);

@@ -17,34 +17,34 @@ bool export_frame_parse(struct slice body, struct export_frame *frame)
     return !cursor.failed;
 }
 
-void importer_load(struct importer *importer, const struct export_frame *frame)
+void export_reader_load(struct export_reader *reader, const struct export_frame *frame)
 {
-    struct frame_cursor *cursor = &importer->frame.rest;
-    importer->frame = *frame;
-    importer->clients_left = importer->requests_left = 0;
-    importer->labels_start = cursor->rest.data;
-    tally_clear(&importer->labels);
+    struct frame_cursor *cursor = &reader->frame.rest;
+    reader->frame = *frame;
+    reader->clients_left = reader->requests_left = 0;
+    reader->labels_start = cursor->rest.data;
+    count_map_clear(&reader->labels);
     for (uint64_t left = frame_number(cursor, SHAPE_MOST_HEAVY); left && !cursor->failed; left--) {
-        uint32_t offset = (uint32_t)(cursor->rest.data - importer->labels_start);
+        uint32_t offset = (uint32_t)(cursor->rest.data - reader->labels_start);
         struct slice label = frame_text(cursor, NAME_LIMIT + 1);
         cursor->failed |= !client_label_is_valid(label);
-        uint32_t entry = tally_add(&importer->labels, client_key_of_label(label), 0);
-        importer->labels.counts[entry] = offset + 1;
+        uint32_t entry = count_map_add(&reader->labels, client_key_of_label(label), 0);
+        reader->labels.counts[entry] = offset + 1;
     }
-    if (names_are_too_many(&importer->servers, 0)) {
-        names_free(&importer->servers);
-        importer->batch.naming++;
+    if (names_are_too_many(&reader->servers, 0)) {
+        names_free(&reader->servers);
+        reader->batch.naming++;
     }
 }
 
 /* Returns the requests that they hold, which every row must agree on. */
-static uint32_t read_cells(struct importer *importer)
+static uint32_t read_cells(struct export_reader *reader)
 {
-    const struct shape *shape = &importer->header->shape;
-    struct frame_cursor *cursor = &importer->frame.rest;
-    if (!importer->cells)
-        importer->cells = memory_zeroed(shape_cell_count(shape), sizeof *importer->cells);
-    memset(importer->cells, 0, shape_cell_count(shape) * sizeof *importer->cells);
+    const struct shape *shape = &reader->header->shape;
+    struct frame_cursor *cursor = &reader->frame.rest;
+    if (!reader->cells)
+        reader->cells = memory_zeroed(shape_cell_count(shape), sizeof *reader->cells);
+    memset(reader->cells, 0, shape_cell_count(shape) * sizeof *reader->cells);
     uint64_t total = 0;
     for (unsigned row = 0; row < shape->depth; row++) {
         uint64_t sum = 0;
@@ -52,8 +52,7 @@ static uint32_t read_cells(struct importer *importer)
         while (column < shape->width && !cursor->failed) {
             uint64_t number = frame_number(cursor, 2ULL * UINT32_MAX);
             if (number % 2 == 0)
-                sum += importer->cells[shape_row_start(shape, row) + column] =
-                    (uint32_t)(number / 2);
+                sum += reader->cells[shape_row_start(shape, row) + column] = (uint32_t)(number / 2);
             column += number % 2 ? number / 2 + 1 : 1;
         }
         cursor->failed |= column != shape->width || sum > UINT32_MAX || (row && sum != total);
@@ -62,37 +61,37 @@ static uint32_t read_cells(struct importer *importer)
     return (uint32_t)total;
 }
 
-static void start_server(struct importer *importer)
+static void start_server(struct export_reader *reader)
 {
-    struct frame_cursor *cursor = &importer->frame.rest;
+    struct frame_cursor *cursor = &reader->frame.rest;
     struct slice name = frame_text(cursor, NAME_LIMIT);
     cursor->failed |= !name.size;
-    importer->server = names_add(&importer->servers, name);
-    uint32_t total = frame_number(cursor, 1) ? read_cells(importer) : 0;
-    importer->clients_left = frame_number(cursor, UINT32_MAX);
-    importer->key = 0;
+    reader->server = names_add(&reader->servers, name);
+    uint32_t total = frame_number(cursor, 1) ? read_cells(reader) : 0;
+    reader->clients_left = frame_number(cursor, UINT32_MAX);
+    reader->key = 0;
     if (total) {
-        importer->batch.cells = importer->cells;
-        importer->batch.cell_total = total;
-        batch_add(&importer->batch, 0, importer->server, 0, slice_of(""));
+        reader->batch.cells = reader->cells;
+        reader->batch.cell_total = total;
+        batch_add(&reader->batch, 0, reader->server, 0, slice_of(""));
     }
 }
 
-static void add_requests(struct importer *importer)
+static void add_requests(struct export_reader *reader)
 {
-    struct batch *batch = &importer->batch;
-    uint32_t server = importer->server;
-    uint32_t client = (uint32_t)importer->key;
-    if (!client_key_is_ipv4(importer->key)) {
-        char nameless[1 + sizeof importer->key] = {CLIENT_KEY};
-        uint32_t place = tally_count(&importer->labels, importer->key);
-        struct frame_cursor at = {{importer->labels_start + place - (place > 0), SIZE_MAX}};
-        memcpy(nameless + 1, &importer->key, sizeof importer->key);
+    struct batch *batch = &reader->batch;
+    uint32_t server = reader->server;
+    uint32_t client = (uint32_t)reader->key;
+    if (!client_key_is_ipv4(reader->key)) {
+        char nameless[1 + sizeof reader->key] = {CLIENT_KEY};
+        uint32_t place = count_map_count(&reader->labels, reader->key);
+        struct frame_cursor at = {{reader->labels_start + place - (place > 0), SIZE_MAX}};
+        memcpy(nameless + 1, &reader->key, sizeof reader->key);
         client = labels_add(&batch->labels, place ? frame_text(&at, SIZE_MAX)
                                                   : (struct slice){nameless, sizeof nameless});
         server |= BATCH_LABELLED;
     }
-    for (; importer->requests_left && batch->count < BATCH_ROWS; importer->requests_left--) {
+    for (; reader->requests_left && batch->count < BATCH_ROWS; reader->requests_left--) {
         batch->servers[batch->count] = server;
         batch->clients[batch->count++] = client;
     }
@@ -104,47 +103,47 @@ static bool starts_dense_server(struct frame_cursor cursor)
     return frame_number(&cursor, 1);
 }
 
-void importer_tick(struct importer *importer, int64_t time)
+void export_reader_tick(struct export_reader *reader, int64_t time)
 {
-    struct batch *batch = &importer->batch;
+    struct batch *batch = &reader->batch;
     batch_clear(batch);
-    batch->server_names = &importer->servers;
+    batch->server_names = &reader->servers;
     batch->time = time;
     batch->cells = nullptr;
     batch->late = 0;
 }
 
-enum step importer_next(struct importer *importer, const char *name)
+enum step export_reader_next(struct export_reader *reader, const char *name)
 {
-    struct batch *batch = &importer->batch;
-    struct frame_cursor *cursor = &importer->frame.rest;
-    importer_tick(importer, importer->frame.pane - importer->header->slide);
+    struct batch *batch = &reader->batch;
+    struct frame_cursor *cursor = &reader->frame.rest;
+    export_reader_tick(reader, reader->frame.pane - reader->header->slide);
     while (batch_has_room(batch) && !batch->cells && !cursor->failed) {
-        if (importer->requests_left) {
-            add_requests(importer);
-        } else if (importer->clients_left) {
-            importer->clients_left--;
-            importer->key += frame_number(cursor, UINT64_MAX);
-            importer->requests_left = frame_number(cursor, UINT32_MAX);
+        if (reader->requests_left) {
+            add_requests(reader);
+        } else if (reader->clients_left) {
+            reader->clients_left--;
+            reader->key += frame_number(cursor, UINT64_MAX);
+            reader->requests_left = frame_number(cursor, UINT32_MAX);
         } else if (cursor->rest.size && !(batch->count && starts_dense_server(*cursor))) {
-            start_server(importer);
+            start_server(reader);
         } else {
             break;
         }
     }
-    batch->late = importer->frame.late;
-    batch->lateness = importer->frame.lateness;
-    importer->frame.late = 0;
+    batch->late = reader->frame.late;
+    batch->lateness = reader->frame.lateness;
+    reader->frame.late = 0;
     if (!cursor->failed)
         return batch->count || batch->late ? STEP_READY : STEP_END;
     error_record("%s is damaged: a frame cannot be read", name);
     return STEP_FAILED;
 }
 
-void importer_free(struct importer *importer)
+void export_reader_free(struct export_reader *reader)
 {
-    tally_free(&importer->labels);
-    memory_free(importer->cells);
-    names_free(&importer->servers);
-    buffer_free(&importer->batch.labels);
+    count_map_free(&reader->labels);
+    memory_free(reader->cells);
+    names_free(&reader->servers);
+    buffer_free(&reader->batch.labels);
 }

@@ -17,10 +17,10 @@ struct export_frame {
 
 bool export_frame_parse(struct slice body, struct export_frame *frame);
 
-struct importer {
+struct export_reader {
     const struct export_header *header;
     struct export_frame frame;
-    struct tally labels; /* by key: 1 + where its label starts in the frame */
+    struct count_map labels; /* by key: 1 + where its label starts in the frame */
     const char *labels_start;
     uint32_t server;
     uint64_t clients_left, key, requests_left;
@@ -29,13 +29,13 @@ struct importer {
     struct batch batch;
 };
 
-/* Starts on a frame, whose bytes must stay until importer_next has ended. */
-void importer_load(struct importer *importer, const struct export_frame *frame);
+/* Starts on a frame, whose bytes must stay until export_reader_next has ended. */
+void export_reader_load(struct export_reader *reader, const struct export_frame *frame);
 
 /* Fills importer->batch, or is STEP_END at the end of the frame. `name` is for messages. */
-enum step importer_next(struct importer *importer, const char *name);
+enum step export_reader_next(struct export_reader *reader, const char *name);
 
 /* Makes importer->batch say that the stream has reached `time`. */
-void importer_tick(struct importer *importer, int64_t time);
+void export_reader_tick(struct export_reader *reader, int64_t time);
 
-void importer_free(struct importer *importer);
+void export_reader_free(struct export_reader *reader);

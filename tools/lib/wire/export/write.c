@@ -11,7 +11,7 @@
 /* Each pane with new rows is a window of its own. Only late rows make more than one. */
 struct open_pane {
     int64_t end;
-    struct intake intake;
+    struct row_buffers buffers;
 };
 
 static bool add_rows(void *context, const struct batch *batch, uint32_t first, uint32_t end,
@@ -27,14 +27,14 @@ static bool add_rows(void *context, const struct batch *batch, uint32_t first, u
             pane,
             {window_create(&exporter->shape, exporter->shape.heavy_slots, exporter->most_servers)}};
     }
-    return intake_add(&exporter->panes[at].intake, batch, first, end, pane);
+    return row_buffers_add(&exporter->panes[at].buffers, batch, first, end, pane);
 }
 
 static bool note_rows(void *context, int64_t pane, bool *holds_rows)
 {
     const struct exporter *exporter = context;
     (void)pane;
-    *holds_rows = exporter->pane_count > 0 || exporter->pacer.open.late > exporter->late_sent;
+    *holds_rows = exporter->pane_count > 0 || exporter->slides.open.late > exporter->late_sent;
     return true;
 }
 
@@ -135,11 +135,11 @@ static bool send_pane(struct exporter *exporter, const struct slide *slide, stru
     frame_add_number(out, (uint64_t)slide->lateness);
     frame_add_text(out, source_missing(exporter->source));
     exporter->late_sent = slide->late;
-    if (pane && !intake_expire(&pane->intake, INT64_MIN))
+    if (pane && !row_buffers_expire(&pane->buffers, INT64_MIN))
         return false;
     if (pane)
-        window_review(pane->intake.window, true);
-    add_snapshot(exporter, pane ? window_snapshot(pane->intake.window) : &(struct snapshot){});
+        window_review(pane->buffers.window, true);
+    add_snapshot(exporter, pane ? window_snapshot(pane->buffers.window) : &(struct snapshot){});
     frame_close(out, frame);
     return exporter->deliver(exporter->context, buffer_slice(out), end);
 }
@@ -151,8 +151,8 @@ static bool send_slide(void *context, const struct slide *slide)
     for (size_t i = 0; i < exporter->pane_count; i++) {
         sent =
             sent && send_pane(exporter, slide, &exporter->panes[i], i + 1 == exporter->pane_count);
-        window_destroy(exporter->panes[i].intake.window);
-        intake_free(&exporter->panes[i].intake);
+        window_destroy(exporter->panes[i].buffers.window);
+        row_buffers_free(&exporter->panes[i].buffers);
     }
     exporter->pane_count = 0;
     return sent;
@@ -166,18 +166,18 @@ void exporter_start(struct exporter *exporter, const struct sketcher_settings *s
     exporter->most_servers = settings->most_servers;
     exporter->source = source;
     exporter->rest = memory_zeroed(shape_cell_count(&exporter->shape), sizeof *exporter->rest);
-    exporter->pacer = (struct pacer){settings->pacing,
-                                     {exporter, add_rows, note_rows, send_slide},
-                                     .lateness = source->lateness};
-    exporter->pacer.pacing.clock = source->clock;
+    exporter->slides = (struct slide_clock){settings->pacing,
+                                            {exporter, add_rows, note_rows, send_slide},
+                                            .lateness = source->lateness};
+    exporter->slides.pacing.clock = source->clock;
 }
 
 /* Closes the open slide, as the last of the stream. */
 static bool finish(struct exporter *exporter)
 {
     exporter->final = true;
-    return (exporter->pacer.started || error_set("the input has no records")) &&
-           pacer_finish(&exporter->pacer);
+    return (exporter->slides.started || error_set("the input has no records")) &&
+           slide_clock_finish(&exporter->slides);
 }
 
 static bool print_frame(void *context, struct slice frame, int64_t pane)

@@ -12,7 +12,7 @@ struct exporter {
     bool (*deliver)(void *context, struct slice frame, int64_t pane);
     void *context;
 
-    struct pacer pacer;
+    struct slide_clock slides;
     struct open_pane *panes;
     size_t pane_count, pane_capacity;
     uint64_t late_sent;
@@ -28,7 +28,7 @@ void exporter_start(struct exporter *exporter, const struct sketcher_settings *s
 
 static inline bool exporter_take(struct exporter *exporter, const struct batch *batch)
 {
-    return pacer_take(&exporter->pacer, batch);
+    return slide_clock_take(&exporter->slides, batch);
 }
 
 /* Writes the whole of `source` to standard output as an export. */
