@@ -4,9 +4,10 @@
 set -u
 
 name=${0##*/}
-parse_options=() window_options=() sketch_options=() pair_options=() estimator_options=()
-every_options=() report_options=() operands=() source_pids=() stage_pids=() stage_names=()
-exact='' top='' plot='' demo='' has_threshold='' has_list='' work=''
+parse_options=() sketch_options=() pairs_options=() exact_options=() report_options=()
+given=() operands=() source_pids=() stage_pids=() stage_names=()
+declare -A takes values
+every='' exact='' top='' plot='' demo='' has_threshold='' has_list='' work=''
 
 usage() {
     cat <<END
@@ -28,10 +29,9 @@ localhost:9000, and runs cms-gen if nothing is there.
   --help, --version
 
 Passed on to their stages:
-  cms-parse    --server --client --time --time-format --text-clients --lateness --strict
-  cms-sketch   --slide --epsilon --delta --seed --shm --max-servers --heavy --memory --state
-  cms-pairs    --estimator
-  cms-report   --output --changes --top
+$(for stage in parse sketch pairs report; do
+    cms-$stage --passed-options | cut -d' ' -f1 | xargs -n7 | sed "s/^/$(printf '  %-13s' cms-$stage)/"
+done)
 
 Example:
   $name --window 5m --list 10 access.log
@@ -44,44 +44,66 @@ say() { printf '%s: %s\n' "$name" "$*" >&2; }
 fail() { say "$@"; exit 1; }
 misuse() { say "$@"; exit 2; }
 
-take_option() {
-    local option=$1 value=$2
-    case $option in
-    --tau | --cosine) pair_options+=("$option=$value") has_threshold=1 ;;
-    --list) pair_options+=("$option=$value") has_list=1 ;;
-    --estimator) estimator_options+=("$option=$value") ;;
-    --window | --slide | --max-servers | --heavy | --memory) window_options+=("$option=$value") ;;
-    --epsilon | --delta | --seed | --shm | --state) sketch_options+=("$option=$value") ;;
-    --rate | --server | --client | --time | --time-format | --lateness)
-        parse_options+=("$option=$value") ;;
-    --input-format) parse_options+=("--format=$value") ;;
-    --format)
-        case $value in
-        table | tsv | csv | json | prom | dot) report_options+=("$option=$value") ;;
-        *) parse_options+=("$option=$value") ;;
-        esac ;;
-    --every) every_options+=("$option=$value") ;;
-    --output) report_options+=("$option=$value") ;;
-    --plot) plot=$value ;;
-    --demo) demo=$value ;;
-    *) misuse "unknown option $option; --help lists the options" ;;
+# Each stage says which options it takes. They are asked in turn, and only as far as is needed.
+takes_option() {
+    local option value
+    if [[ ! ${takes[$1]-} ]]; then
+        takes[$1]=1
+        while read -r option _ value; do
+            takes[$1$option]=1 values[$option]=$value
+        done < <("cms-$1" --passed-options)
+    fi
+    [[ ${takes[$1$2]-} ]]
+}
+
+# Sets $stage to the one that the option is for.
+find_stage() {
+    for stage in pairs sketch report parse; do
+        takes_option $stage "$1" && return
+    done
+    misuse "unknown option $1; --help lists the options"
+}
+
+has_value() {
+    case $1 in
+    --plot | --demo | --input-format) ;;
+    *) find_stage "$1"; [[ ${values[$1]} ]] ;;
     esac
+}
+
+pass_on() {
+    local option=${1%%=*} value=${1#*=} stage
+    case $option in
+    --plot) plot=$value; return ;;
+    --demo) demo=$value; return ;;
+    --input-format) parse_options+=("--format=$value"); return ;;
+    --tau | --cosine) has_threshold=1 ;;
+    --list) has_list=1 ;;
+    --every) every=$1 ;;
+    --top) top=1 ;;
+    esac
+    find_stage "$option"
+    [[ $option == --format ]] && ! cms-report "$1" --version &>/dev/null && stage=parse
+    if [[ $exact && ($stage == sketch || $stage == pairs) ]]; then
+        takes_option exact "$option" || misuse "--exact uses no sketches, so it takes no $option"
+        stage=exact
+    fi
+    local -n options=${stage}_options
+    options+=("$1")
 }
 
 read_arguments() {
     while (($#)); do
         case $1 in
         --help) usage; exit ;;
-        --version) find_programs; cms-parse --version | sed "s/^cms-parse/$name/"; exit ;;
+        --version) cms-parse --version | sed "s/^cms-parse/$name/"; exit ;;
         --) shift; operands+=("$@"); break ;;
-        --strict | --text-clients) parse_options+=("$1") ;;
-        --changes) report_options+=("$1") ;;
-        --top) report_options+=("$1") top=1 ;;
         --exact) exact=1 ;;
-        --*=*) take_option "${1%%=*}" "${1#*=}" ;;
+        --*=*) given+=("$1") ;;
         -?*)
-            take_option "$1" "${2-}"
+            has_value "$1" || { given+=("$1"); shift; continue; }
             (($# > 1)) || misuse "$1 needs a value"
+            given+=("$1=$2")
             shift ;;
         *) operands+=("$1") ;;
         esac
@@ -90,14 +112,15 @@ read_arguments() {
 }
 
 settle_options() {
+    local option asked=()
+    for option in "${given[@]}"; do pass_on "$option"; done
     local reporting=" ${report_options[*]} "
-    [[ $has_threshold || ($has_list && $reporting != *' --changes '*) ]] || pair_options+=(--tau=3000)
+    [[ $has_threshold || ($has_list && $reporting != *' --changes '*) ]] || asked+=(--tau=3000)
     if [[ ! $has_list ]]; then
-        [[ $top ]] && pair_options+=(--list=50)
-        [[ $reporting == *' --format=dot '* ]] && pair_options+=(--list=all)
+        [[ $top ]] && asked+=(--list=50)
+        [[ $reporting == *' --format=dot '* ]] && asked+=(--list=all)
     fi
-    [[ $exact && ${sketch_options[*]}${estimator_options[*]} ]] &&
-        misuse "--exact uses no sketches, so it takes no ${sketch_options[*]}${estimator_options[*]}"
+    pairs_options+=("${asked[@]}") exact_options+=("${asked[@]}")
     [[ $demo && ${#operands[@]} -gt 0 ]] && misuse '--demo takes no other source'
     [[ ! $plot ]] && return
     [[ $plot == *.png || $plot == *.svg ]] || misuse '--plot takes a file name ending in .png or .svg'
@@ -188,13 +211,13 @@ record_results() {
 start_stages() {
     stage cms-parse "${parse_options[@]}" -- "${operands[@]}"
     if [[ $exact ]]; then
-        stage cms-exact "${window_options[@]}" "${pair_options[@]}"
+        stage cms-exact "${exact_options[@]}"
     else
-        stage cms-sketch "${window_options[@]}" "${sketch_options[@]}"
-        stage cms-pairs "${pair_options[@]}" "${estimator_options[@]}"
+        stage cms-sketch "${sketch_options[@]}"
+        stage cms-pairs "${pairs_options[@]}"
     fi
     [[ $plot ]] && stage record_results
-    cms-report "${every_options[@]}" "${report_options[@]}" <&4 4<&- 5<&- &
+    cms-report "${report_options[@]}" <&4 4<&- 5<&- &
     stage_pids+=($!) stage_names+=(cms-report)
     exec 4<&-
 }
@@ -222,7 +245,7 @@ wait_for_stages() {
 }
 
 draw_plot() {
-    cms-report --format tsv "${every_options[@]}" "$work/results" >"$work/reports" 2>/dev/null
+    cms-report --format tsv ${every:+"$every"} "$work/results" >"$work/reports" 2>/dev/null
     (($(wc -l <"$work/reports") > 1)) || { say 'there is no report to plot'; return 1; }
     local terminal=svg solid=pairs dashed=at_most label='pairs over the threshold'
     [[ $plot == *.png ]] && terminal=pngcairo
@@ -264,9 +287,9 @@ clean_up() {
     exit "$status"
 }
 
+find_programs
 read_arguments "$@"
 settle_options
-find_programs
 work=$(mktemp -d) || fail 'cannot make a working directory'
 trap clean_up EXIT
 trap 'exit 130' INT

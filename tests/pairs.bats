@@ -20,7 +20,7 @@ repeat() {
 @test "at_most misses no pair, and pairs is closer than it and never above it" {
     generate 70 2000 >trace
     paste <(pipeline.sh --exact trace | cut -f2) <(pipeline.sh trace | cut -f2,4) | tail -n +2 |
-        awk '$3 < $1 || $2 > $3 || ($2 - $1) ^ 2 > 9 { exit 1 } { over += $3 - $1 } END { exit $2 != 45 || over < 10 }'
+        awk '$3 < $1 || $2 > $3 || ($2 - $1) ^ 2 > 9 { bad = 1 } { over += $3 - $1 } END { exit bad || $2 != 45 || over < 10 }'
 }
 
 @test "at 20,000 rows a second the textbook count is every pair, and pairs settles at 45" {

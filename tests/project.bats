@@ -22,9 +22,24 @@ load common
         contains "$($program --help)" Example:
         fails_with 2 --help "$program --nonsense"
         equals "$(grep -oP '^\.It .*Fl -\K[a-z-]+' "$ROOT/man/${name/pipeline.sh/cms-pipeline}.1" | sort -u | xargs)" \
-            "$($program --help | grep -P '^  (-|cms-\w+  +-)' | sed -E '/^  -/s/(  -[^ ]*( --[^ ]*)?).*/\1/' |
+            "$(COLUMNS=200 $program --help | grep -P '^  -' | sed '/ as for cms-/{/--input-format/!d}' | sed -E '/^  -/s/(  -[^ ]*( --[^ ]*)?).*/\1/' |
                 grep -oP -- '--\K[a-z-]+' | grep -vxE 'help|version' | sort -u | xargs)"
     done
+}
+
+@test "includes point one way, with no circle, and no folder is crowded" {
+    python3 "$ROOT/tests/includes.py" "$ROOT/tools"
+    cp -r "$ROOT/tools" tools
+    echo '#include "sketch/countmin/shape.h"' >>tools/lib/text/scan/fields.c
+    echo '#include "base/memory.h"' >>tools/lib/base/program.c
+    fails_with 1 'text/scan/fields may not include sketch/countmin/shape' "python3 '$ROOT/tests/includes.py' tools"
+    contains "$stderr" 'a circle'
+}
+
+@test "make names an old compiler, or a missing library, in one line" {
+    fails_with 2 'needs GCC 16' "make -s -C '$ROOT' toolchain CPPFLAGS='-U__GNUC__ -D__GNUC__=15'"
+    fails_with 2 "run 'make deps'" "make -s -C '$ROOT' toolchain CPPFLAGS=-nostdinc"
+    equals "$(grep -vc jobserver <<<"$stderr")" 1
 }
 
 @test "an installed copy runs on its own, and uninstall removes it" {

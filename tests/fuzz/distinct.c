@@ -14,6 +14,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (saved_merge((char *[]){path, path, nullptr}, &counts, &(struct saved_facts){}))
         counts_visit(&counts, ignore);
     counts_expire(&counts, NEVER);
-    memory_free(counts.panes);
+    array_free(&counts.panes);
     return 0;
 }

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/io/output.h"
+#include "sketch/pairs/pairs.h"
 #include "sketch/window/sketcher.h"
 #include "wire/frames.h"
 #include "wire/results.h"
@@ -70,23 +71,8 @@ static inline void fuzz_find_pairs(const struct snapshot *snapshot)
     buffer_free(&writer.findings);
 }
 
-/* A few bytes can stand for any number of rows or slides, so only the first are taken. */
-struct fuzz_source {
-    struct source source;
-    struct source *inner;
-    int steps_left;
-};
-
-static inline enum step fuzz_next(struct source *source, const struct batch **batch)
+static inline void fuzz_slide(struct window *window)
 {
-    struct fuzz_source *limited = (struct fuzz_source *)source;
-    return limited->steps_left-- > 0 ? limited->inner->next(limited->inner, batch) : STEP_END;
-}
-
-static inline bool fuzz_slide(void *context, const struct slide *slide, struct window *window,
-                              bool final)
-{
-    (void)slide, (void) final;
     const struct snapshot *snapshot = window_snapshot(window);
     struct packing plan = packing_plan(snapshot);
     char *bytes = memory_aligned(plan.size, 1);
@@ -96,20 +82,28 @@ static inline bool fuzz_slide(void *context, const struct slide *slide, struct w
     fuzz_find_pairs(&view.snapshot);
     packing_free(&view);
     memory_free(bytes);
-    return ((struct fuzz_source *)context)->steps_left-- > 0;
 }
 
-/* Takes whatever a reader accepts on through the later stages, and closes the source. */
+/* Takes whatever a reader accepts on through the later stages, and closes the source. A few bytes
+ * can stand for any number of rows or slides, so only the first are taken. */
 static inline void fuzz_sketch(struct source *source, struct shape shape, int64_t slide)
 {
-    struct fuzz_source limited = {*source, source, 20};
     struct sketcher_settings settings = {
         {.window = slide < TIME_LIMIT / 8 ? 3 * slide : slide, .slide = slide}, 1000, 8};
-    limited.source.next = fuzz_next;
     shape = shape_for(shape.epsilon, shape.delta, shape.seed, (uint32_t)settings.heavy_clients);
-    if (shape_cell_count(&shape) < 1 << 15)
-        sketcher_run(&settings, &shape, &limited.source,
-                     &(struct sketcher_client){&limited, fuzz_slide});
+    struct slide_clock slides = slide_clock_for(&settings.pacing, source);
+    struct row_buffers buffers = sketcher_create(&settings, &shape);
+    int steps = shape_cell_count(&shape) < 1 << 15 ? 40 : 0;
+    while (steps-- > 0 && slide_clock_read(&slides, source) == STEP_READY) {
+        for (enum slide_event event; steps-- > 0 && (event = slide_clock_next(&slides));) {
+            if (!(event == SLIDE_ROWS ? sketcher_add(&buffers, &slides.rows)
+                                      : sketcher_close_slide(&buffers, &slides)))
+                steps = 0;
+            else if (event == SLIDE_CLOSED)
+                fuzz_slide(buffers.window);
+        }
+    }
+    sketcher_free(&buffers);
     source->close(source);
 }
 

@@ -5,19 +5,17 @@
 
 static void write_reports(struct schedule *schedule)
 {
-    static const struct report_format *const formats[] = {
-        &table_format, &tsv_format, &csv_format, &json_format, &prom_format, &dot_format, nullptr};
+
     static struct change_tracker tracker;
     static struct buffer text;
     struct report report = {&schedule->results.lines.pacing, &schedule->results.query,
                             .shows_changes = schedule->with_gaps};
     while (schedule_next(schedule, &report, NEVER) == STEP_READY) {
         changes_find(&tracker, &report);
-        for (size_t i = 0; formats[i]; i++) {
+        for (int format = 0; format <= FORMAT_DOT; format++) {
             text.size = 0;
-            if (formats[i]->header)
-                formats[i]->header(&text, &report);
-            formats[i]->body(&text, &report);
+            report_write(&text, format, &report, true);
+            report_write(&text, format, &report, false);
         }
     }
 }

@@ -1,7 +1,7 @@
 /* The actions that deal with whole filters. */
-#include "base/io/grid.h"
 #include "base/io/input.h"
 #include "base/io/output.h"
+#include "base/io/table.h"
 #include "base/program.h"
 #include "store.h"
 
@@ -17,19 +17,20 @@ int action_info(const struct settings *settings, char **operands)
     store_load(&bloom, operands[0]);
     const struct bloom_parameters *parameters = &bloom.parameters;
     struct bloom_census census = bloom_census(&bloom);
-    struct grid grid = {};
-    grid_row(&grid, "bits\t%" PRIu64 "\nhashes\t%u\nlayers\t%u", census.bits,
-             bloom.layers[bloom.layer_count - 1].hashes, bloom.layer_count);
-    grid_row(&grid, "fill\t%.6g\nempty\t%s", (double)census.bits_set / (double)census.bits,
-             census.bits_set ? "no" : "yes");
-    grid_row(&grid, "keys\t%.0f\nfalse_positive_probability\t%.3g", census.keys,
-             census.false_positives);
-    grid_row(&grid, "grows\t%s\noverfull\t%s", parameters->capacity ? "yes" : "no",
-             census.false_positives > parameters->error ? "yes" : "no");
-    grid_row(&grid, "capacity\t%.0f\nerror\t%g\nseed\t%" PRIu64,
-             parameters->capacity ? (double)parameters->capacity : bloom_fixed_capacity(parameters),
-             parameters->error, parameters->seed);
-    grid_print(&grid);
+
+    buffer_printf(&output, "bits\t%" PRIu64 "\nhashes\t%u\nlayers\t%u\n", census.bits,
+                  bloom.layers[bloom.layer_count - 1].hashes, bloom.layer_count);
+    buffer_printf(&output, "fill\t%.6g\nempty\t%s\n", (double)census.bits_set / (double)census.bits,
+                  census.bits_set ? "no" : "yes");
+    buffer_printf(&output, "keys\t%.0f\nfalse_positive_probability\t%.3g\n", census.keys,
+                  census.false_positives);
+    buffer_printf(&output, "grows\t%s\noverfull\t%s\n", parameters->capacity ? "yes" : "no",
+                  census.false_positives > parameters->error ? "yes" : "no");
+    buffer_printf(&output, "capacity\t%.0f\nerror\t%g\nseed\t%" PRIu64 "\n",
+                  parameters->capacity ? (double)parameters->capacity
+                                       : bloom_fixed_capacity(parameters),
+                  parameters->error, parameters->seed);
+    table_align_output();
     return EXIT_SUCCESS;
 }
 

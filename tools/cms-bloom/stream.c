@@ -13,8 +13,7 @@
 
 static struct key_reader feed;
 static struct bloom bloom;
-static bool *found; /* for each key of the batch */
-static size_t found_capacity;
+static ARRAY(bool) found; /* for each key of the batch */
 
 static void start_feed(const struct settings *settings, uint64_t seed, char **files)
 {
@@ -28,7 +27,7 @@ static enum step next_batch(const struct settings *settings, int64_t deadline)
     static bool header_done;
     enum step step = key_reader_next(&feed, deadline);
     program_check(step != STEP_FAILED);
-    MEMORY_RESERVE(found, found_capacity, feed.key_count + 1);
+    array_reserve(&found, feed.hashes.count + 1);
     if (settings->header && !header_done && feed.reader.header.size) {
         buffer_add_slice(&output, buffer_slice(&feed.reader.header));
         buffer_add_byte(&output, '\n');
@@ -41,7 +40,7 @@ static bool has_key_that_is(size_t record, bool wanted)
 {
     bool has = false;
     for (size_t key = key_reader_first_key(&feed, record); key < feed.key_ends[record]; key++)
-        has |= found[key] == wanted;
+        has |= found.items[key] == wanted;
     return has;
 }
 
@@ -76,9 +75,9 @@ static void print_chosen(const bool chosen[KEY_BATCH])
 static uint64_t add_batch(void)
 {
     uint64_t fresh = 0;
-    program_check(bloom_add(&bloom, feed.hashes, feed.key_count, found));
-    for (size_t key = 0; key < feed.key_count; key++)
-        fresh += !found[key];
+    program_check(bloom_add(&bloom, feed.hashes.items, feed.hashes.count, found.items));
+    for (size_t key = 0; key < feed.hashes.count; key++)
+        fresh += !found.items[key];
     store_warn_if_overfull(&bloom);
     return fresh;
 }
@@ -104,11 +103,12 @@ int action_check(const struct settings *settings, char **operands)
     start_feed(settings, file.bloom.parameters.seed, operands + 1);
     while (next_batch(settings, NEVER) == STEP_READY) {
         bool chosen[KEY_BATCH];
-        program_check(filter_file_load_for(&file, feed.hashes, feed.key_count));
-        bloom_find(&file.bloom, feed.hashes, feed.key_count, found);
+        program_check(filter_file_load_for(&file, feed.hashes.items, feed.hashes.count));
+        bloom_find(&file.bloom, feed.hashes.items, feed.hashes.count, found.items);
         size_t count = choose(true, settings->invert, chosen);
         total += count;
-        if (settings->all && (count < feed.record_count || memchr(found, false, feed.key_count)))
+        if (settings->all &&
+            (count < feed.record_count || memchr(found.items, false, feed.hashes.count)))
             return EXIT_FAILURE;
         if (!settings->all && settings->quiet && count)
             return EXIT_SUCCESS;
@@ -136,7 +136,7 @@ static int pass_new_within_window(const struct settings *settings, char **files)
     int64_t started = clock_steady();
     start_feed(settings, settings->sizing.seed, files);
     for (uint64_t rows = 0; next_batch(settings, NEVER) == STEP_READY; pass_on_new()) {
-        if (feed.stored && !key_reader_has_times(&feed) && settings->rate == 0)
+        if (feed.reader.files.stored && !key_reader_has_times(&feed) && settings->rate == 0)
             program_misuse("%s has no times for --window to go by: give --time or --rate",
                            feed.reader.text.input.name);
         int64_t now = clock_steady() - started;
@@ -146,7 +146,7 @@ static int pass_new_within_window(const struct settings *settings, char **files)
                                                          : now;
             for (size_t key = key_reader_first_key(&feed, record); key < feed.key_ends[record];
                  key++)
-                found[key] = last_seen_see(&last_seen, feed.hashes[key], time);
+                found.items[key] = last_seen_see(&last_seen, feed.hashes.items[key], time);
         }
     }
     return EXIT_SUCCESS;

@@ -13,15 +13,13 @@ struct counters {
 struct pane_counts {
     int64_t end;
     struct names groups;
-    struct counters *counters; /* by group */
-    size_t capacity;
+    ARRAY(struct counters) counters; /* by group */
 };
 
 struct counts {
     struct distinct_rules rules;
     bool exact_too;
-    struct pane_counts *panes; /* oldest first */
-    size_t pane_count, pane_capacity;
+    ARRAY(struct pane_counts) panes; /* oldest first */
 };
 
 struct group_count {

@@ -60,11 +60,29 @@ static const struct command command = {
 
 /* What the rows being printed have in common. */
 static struct {
-    bool windowed, grouped, dated, spreadsheet, ending;
+    bool windowed, grouped, dated, spreadsheet;
     uint64_t late_named;
     int64_t origin, date_of_zero;
     struct slide slide;
 } page;
+
+static void print_row(const struct group_count *group)
+{
+    if (page.windowed && !page.spreadsheet)
+        buffer_add_seconds(table_cell(&table, (struct table_column){"seconds"}),
+                           page.slide.time - page.origin);
+    if (page.dated)
+        table_date(&table, page.spreadsheet ? "Time" : "time", page.date_of_zero + page.slide.time);
+    if (page.grouped)
+        table_name(&table, page.spreadsheet ? "Group" : "group", group->name);
+    if (page.spreadsheet)
+        table_count(&table, "Ground Truth", group->exact);
+    table_count(&table, page.spreadsheet ? "Estimation" : "distinct", group->estimate);
+    if (counts.exact_too && !page.spreadsheet)
+        table_count(&table, "exact", group->exact);
+    table_end_row(&table);
+    output_flush_if_large();
+}
 
 static void start_page(enum stream_clock clock)
 {
@@ -72,71 +90,36 @@ static void start_page(enum stream_clock clock)
     page.dated = page.spreadsheet || (page.windowed && clock == STREAM_CALENDAR);
     page.origin = clock == STREAM_ARRIVAL ? 0 : NEVER;
     page.date_of_zero = clock == STREAM_ARRIVAL ? time_round_down(page.date_of_zero, SECOND) : 0;
-    const char *const names[][2] = {
-        {page.windowed ? "seconds" : nullptr, nullptr},
-        {page.dated ? "time" : nullptr, "Time"},
-        {page.grouped ? "group" : nullptr, page.grouped ? "Group" : nullptr},
-        {"distinct", "Ground Truth"},
-        {counts.exact_too ? "exact" : nullptr, "Estimation"},
-    };
-    for (size_t i = 0; i < countof(names); i++)
-        if (names[i][page.spreadsheet])
-            table_add_column(&table, names[i][page.spreadsheet]);
-    if (table.column_count > 1)
-        table_header(&table);
+    bool lone = !page.windowed && !page.grouped && !counts.exact_too;
+    if (!lone && table_begin_heading(&table))
+        print_row(&(struct group_count){});
 }
 
-static void print_row(const struct group_count *group)
+static void print_slide(const struct slide *slide)
 {
-    if (page.windowed && !page.spreadsheet)
-        table_seconds(&table, page.slide.time - page.origin);
-    if (page.dated)
-        table_date(&table, page.date_of_zero + page.slide.time);
-    if (page.grouped)
-        table_name(&table, group->name);
-    table_count(&table, page.spreadsheet ? group->exact : group->estimate);
-    if (counts.exact_too)
-        table_count(&table, page.spreadsheet ? group->estimate : group->exact);
-    output_flush_if_large();
-}
-
-static bool print_slide(void *context, const struct slide *slide)
-{
-    (void)context;
     page.origin = page.origin == NEVER ? slide->time - slides.pacing.slide : page.origin;
-    if (slide_clock_late_is_news(slide, page.ending, &page.late_named, ""))
+    if (slide_clock_late_is_news(slide, slide->place == SLIDE_FINAL, &page.late_named, ""))
         program_warn("%s", error_message());
     page.slide = *slide;
     counts_visit(&counts, print_row);
-    if (!counts.pane_count && !page.grouped)
+    if (!counts.panes.count && !page.grouped)
         print_row(&(struct group_count){});
-    return true;
 }
 
-static bool add_rows(void *context, const struct batch *batch, uint32_t first, uint32_t end,
-                     int64_t pane)
+static void add_rows(const struct row_run *rows)
 {
     static uint64_t hashes[BATCH_ROWS];
-    (void)context;
-    for (uint32_t row = first, start = first; row < end; row++) {
+    const struct batch *batch = rows->batch;
+    for (uint32_t row = rows->first, start = row; row < rows->end; row++) {
         hashes[row] = key_hash_of_label(batch_label(batch, row));
-        if (row + 1 < end && (!page.grouped || batch->servers[row + 1] == batch->servers[row]))
+        if (row + 1 < rows->end &&
+            (!page.grouped || batch->servers[row + 1] == batch->servers[row]))
             continue;
         struct slice group = names_get(batch->server_names, batch->servers[row] & ~BATCH_LABELLED);
-        counts_add(&counts, pane, page.grouped ? group : slice_of(""), hashes + start,
+        counts_add(&counts, rows->pane, page.grouped ? group : slice_of(""), hashes + start,
                    row + 1 - start);
         start = row + 1;
     }
-    return true;
-}
-
-static bool expire_panes(void *context, int64_t pane, bool *holds_rows)
-{
-    (void)context;
-    if (page.windowed)
-        counts_expire(&counts, pane);
-    *holds_rows = counts.pane_count > 0;
-    return true;
 }
 
 static void count_rows(char **files)
@@ -148,13 +131,21 @@ static void count_rows(char **files)
         program_misuse("the input has no times for --window to go by: give --time or --rate");
     slides.pacing.clock = page.windowed ? source->clock : STREAM_UNTIMED;
     slides.lateness = source->lateness;
-    slides.client = (struct slide_clock_client){nullptr, add_rows, expire_panes, print_slide};
+
     start_page(slides.pacing.clock);
-    const struct batch *batch;
-    for (enum step step; (step = source->next(source, &batch)) != STEP_END;)
-        program_check(step == STEP_READY && slide_clock_take(&slides, batch));
-    page.ending = true;
-    slide_clock_finish(&slides);
+    do {
+        const struct batch *batch;
+        slide_clock_offer(&slides, program_goes_on(source->next(source, &batch)) ? batch : nullptr);
+        for (enum slide_event event; (event = slide_clock_next(&slides));) {
+            if (event == SLIDE_ROWS) {
+                add_rows(&slides.rows);
+            } else if (slides.closed.place != SLIDE_EXTRA) {
+                if (page.windowed)
+                    counts_expire(&counts, slides.closed.time - slides.pacing.window);
+                print_slide(&slides.closed);
+            }
+        }
+    } while (!slides.ending);
 }
 
 /* The usual job needs neither times nor groups, and is several times quicker without them. */
@@ -166,7 +157,7 @@ static void count_keys(char **files)
     settings.reading.seed = facts.seed;
     page.grouped = facts.grouped;
     start_page(STREAM_UNTIMED);
-    print_slide(nullptr, &slides.open);
+    print_slide(&slides.open);
 }
 
 static bool is_same_file(const char *path, const char *input)

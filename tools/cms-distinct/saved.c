@@ -22,7 +22,8 @@ static void add_counter(struct buffer *out, struct slice group, const struct dis
     frame_add_text(out, group);
     frame_add_text(
         out, (struct slice){counter->sketch, counter->sketch ? distinct_sketch_size(rules) : 0});
-    buffer_add(out, counter->exact.keys, counter->exact.size * sizeof *counter->exact.keys);
+    KEY_MAP_EACH (entry, &counter->exact)
+        buffer_add(out, &entry->key, sizeof entry->key);
     frame_close(out, frame);
 }
 
@@ -31,7 +32,7 @@ bool saved_write(const char *path, const struct counts *counts, struct saved_fac
     const struct distinct_rules *rules = &counts->rules;
     const uint64_t values[PARAMETERS] = {rules->method,     rules->precision, rules->groups,
                                          rules->group_size, facts.seed,       facts.grouped};
-    uint32_t group_count = counts->pane_count ? counts->panes->groups.count : 0;
+    uint32_t group_count = counts->panes.count ? counts->panes.items->groups.count : 0;
     struct buffer out = {};
     buffer_add(&out, MAGIC, FRAMES_MAGIC_SIZE);
     size_t frame = frame_open(&out);
@@ -40,8 +41,8 @@ bool saved_write(const char *path, const struct counts *counts, struct saved_fac
     frame_add_number(&out, group_count);
     frame_close(&out, frame);
     for (uint32_t i = 0; i < group_count; i++)
-        add_counter(&out, names_get(&counts->panes->groups, i),
-                    &counts->panes->counters[i].estimate, rules);
+        add_counter(&out, names_get(&counts->panes.items->groups, i),
+                    &counts->panes.items->counters.items[i].estimate, rules);
     bool saved = replace_with(path, buffer_slice(&out), true);
     buffer_free(&out);
     return saved;
@@ -64,11 +65,11 @@ static bool merge_counter(struct input *input, struct counts *counts)
     if (cursor.failed || cursor.rest.size % sizeof(uint64_t) ||
         (sketch.size && sketch.size != distinct_sketch_size(&counts->rules)))
         return error_set("%s is damaged: a count cannot be read", input->name);
-    struct distinct counter = {.sketch = sketch.size ? (void *)sketch.data : nullptr};
-    counter.exact.keys = memory_copy(cursor.rest.data, cursor.rest.size);
-    counter.exact.size = (uint32_t)(cursor.rest.size / sizeof(uint64_t));
-    counts_merge(counts, group, &counter);
-    memory_free(counter.exact.keys);
+    counts_merge(counts, group,
+                 &(struct distinct){.sketch = sketch.size ? (void *)sketch.data : nullptr});
+    uint64_t *hashes = memory_copy(cursor.rest.data, cursor.rest.size);
+    counts_add(counts, 0, group, hashes, cursor.rest.size / sizeof *hashes);
+    memory_free(hashes);
     return true;
 }
 
@@ -102,14 +103,14 @@ bool saved_merge(char **paths, struct counts *counts, struct saved_facts *facts)
 {
     uint64_t values[PARAMETERS] = {};
     const char *first_name = nullptr;
-    do {
+    for (paths = input_paths(paths); *paths; paths++) {
         struct input input;
         bool merged = input_open(&input, *paths) && merge_file(&input, counts, values, first_name);
         first_name = first_name ? first_name : input.name;
         input_close(&input);
         if (!merged)
             return false;
-    } while (*paths && *++paths);
+    }
     *facts = (struct saved_facts){values[SEED], values[GROUPED]};
     return true;
 }

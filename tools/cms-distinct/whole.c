@@ -14,43 +14,31 @@ static enum step count_batch(void *context)
     struct job *job = context;
     enum step step = key_reader_next(&job->feed, NEVER);
     if (step == STEP_READY)
-        counts_add(job->counts, 0, slice_of(""), job->feed.hashes, job->feed.key_count);
+        counts_add(job->counts, 0, slice_of(""), job->feed.hashes.items, job->feed.hashes.count);
     return step;
-}
-
-static enum step count_batches(struct job *job, enum step step)
-{
-    while (step == STEP_READY)
-        step = count_batch(job);
-    return step;
-}
-
-static enum step count_in_halves(struct job *job, const struct input *input)
-{
-    static struct job later;
-    static struct counts later_counts;
-    later_counts = (struct counts){job->counts->rules, job->counts->exact_too};
-    later.counts = &later_counts;
-    key_reader_start_like(&later.feed, &job->feed, input);
-    struct parallel_read half = {&job->feed.reader, &later.feed.reader, count_batch, &later};
-    bool started = parallel_read_start(&half);
-    bool succeeded = !started || count_batches(job, STEP_READY) == STEP_IDLE;
-    if (started && parallel_read_join(&half, succeeded)) {
-        counts_absorb(job->counts, &later_counts);
-        job->feed.had_key |= later.feed.had_key;
-    }
-    key_reader_close(&later.feed);
-    return succeeded ? STEP_READY : STEP_FAILED;
 }
 
 bool whole_count(struct counts *counts, const struct read_options *reading, char **paths)
 {
-    static struct job job;
-    struct input input;
+    static struct job job, later;
+    static struct counts later_counts;
+    later_counts = (struct counts){counts->rules, counts->exact_too};
     job.counts = counts;
+    later.counts = &later_counts;
     key_reader_start(&job.feed, reading, paths);
+    key_reader_start(&later.feed, reading, paths);
     enum step step = count_batch(&job);
-    if (step == STEP_READY && parallel_read_open(&job.feed.reader, &input))
-        step = count_in_halves(&job, &input);
-    return count_batches(&job, step) == STEP_END;
+    if (step != STEP_READY)
+        return step == STEP_END;
+    enum parallel_outcome outcome =
+        parallel_read((struct read_half){&job.feed.reader, &job},
+                      (struct read_half){&later.feed.reader, &later}, count_batch);
+    if (outcome == PARALLEL_BOTH) {
+        counts_absorb(counts, &later_counts);
+        job.feed.had_key |= later.feed.had_key;
+    }
+    key_reader_close(&later.feed);
+    while (outcome != PARALLEL_FAILED && step == STEP_READY)
+        step = count_batch(&job);
+    return step == STEP_END;
 }

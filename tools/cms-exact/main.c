@@ -2,10 +2,10 @@
 #include "base/clock.h"
 #include "base/io/output.h"
 #include "base/program.h"
+#include "sketch/pairs/pairs.h"
 #include "sketch/window/sketcher.h"
 #include "text/read/requests.h"
-#include "wire/binary_source.h"
-#include "wire/records.h"
+#include "wire/export/binary_source.h"
 #include "wire/results.h"
 
 static struct sketcher_settings settings = SKETCHER_DEFAULTS;
@@ -28,31 +28,22 @@ static const struct command command = {
     .most_operands = 1,
 };
 
-struct counter {
-    struct pair_finder *finder;
-    uint64_t version; /* of the window, when pairs were last counted */
-    bool ended;
-};
-
-static bool count_pairs(void *context, const struct slide *slide, struct window *window, bool final)
+static void count_pairs(struct pair_finder *finder, struct window *window,
+                        const struct slide *slide)
 {
     constexpr int WORTH_A_WAKE = 1 << 12;
-    struct counter *counter = context;
-    bool changed = counter->version != window_version(window);
+    static uint64_t version = UINT64_MAX;
+    bool changed = version != window_version(window);
     if (changed)
-        results_set_findings(&writer, pairs_find(counter->finder, window_snapshot(window)));
-    counter->version = window_version(window);
+        results_set_findings(&writer, pairs_find(finder, window_snapshot(window)));
+    version = window_version(window);
     results_write_slide(&output, &writer,
-                        &(struct slide_line){.slide = *slide,
-                                             .missing = source_missing(source),
-                                             .after_end = counter->ended});
-    if (final)
+                        &(struct slide_line){.slide = *slide, .missing = source_missing(source)});
+    if (slide->place == SLIDE_FINAL)
         lines_write_end(&output);
-    counter->ended |= final;
     if (changed && window_rows(window) >= WORTH_A_WAKE)
         output_flush();
     output_flush_if_large();
-    return true;
 }
 
 int main(int argc, char **argv)
@@ -63,15 +54,28 @@ int main(int argc, char **argv)
     memory_set_budget(settings.memory, "shorten --window, use cms-sketch and cms-pairs, or raise "
                                        "--memory if the machine has more");
 
-    source = requests_open_records(files[0], records_are_binary, binary_source_open);
-    program_check(source);
+    struct input input;
+    program_check(binary_source_open(files[0], &input, &source));
+    program_check(source || (source = requests_open_records(&input)));
     if (!binary_source_settle_pacing(source, &settings.pacing))
         program_misuse("%s", error_message());
     results_write_header(&output, &writer, &settings.pacing);
-    struct counter counter = {pairs_create(&writer.query), .version = UINT64_MAX};
-    program_check(
-        sketcher_run(&settings, nullptr, source, &(struct sketcher_client){&counter, count_pairs}));
-    pairs_destroy(counter.finder);
+
+    struct slide_clock slides = slide_clock_for(&settings.pacing, source);
+    struct row_buffers buffers = sketcher_create(&settings, nullptr);
+    struct pair_finder *finder = pairs_create(&writer.query);
+    while (program_goes_on(slide_clock_read(&slides, source))) {
+        for (enum slide_event event; (event = slide_clock_next(&slides));) {
+            if (event == SLIDE_ROWS) {
+                program_check(sketcher_add(&buffers, &slides.rows));
+            } else {
+                program_check(sketcher_close_slide(&buffers, &slides));
+                count_pairs(finder, buffers.window, &slides.closed);
+            }
+        }
+    }
+    pairs_destroy(finder);
+    sketcher_free(&buffers);
     source->close(source);
     return output_close();
 }

@@ -4,6 +4,7 @@
 #include "base/io/output.h"
 #include "base/number.h"
 #include "base/program.h"
+#include "sketch/pairs/pairs.h"
 #include "wire/results.h"
 #include "wire/segment/segment_reader.h"
 

@@ -22,8 +22,9 @@ static const struct option_spec options[] = {
      OPTION_FLAG, &settings.reading.text_clients},
     REQUEST_TIME_OPTIONS(settings),
     {"first-row", "N", "with --rate, count rows from here (0)", OPTION_COUNT, &settings.first_row,
-     0, 1e15},
-    {"text", nullptr, "write text records, as on a terminal", OPTION_FLAG, &as_text},
+     0, 1e15, .reach = OPTION_BY_HAND},
+    {"text", nullptr, "write text records, as on a terminal", OPTION_FLAG, &as_text,
+     .reach = OPTION_BY_HAND},
     {},
 };
 
@@ -48,8 +49,7 @@ int main(int argc, char **argv)
     (as_text ? text_records_write_start : records_write_start)(&output, source);
     struct records_writer writer = {};
     const struct batch *batch;
-    for (enum step step; (step = source->next(source, &batch)) != STEP_END;) {
-        program_check(step == STEP_READY);
+    while (program_goes_on(source->next(source, &batch))) {
         if (as_text)
             text_records_write_batch(&output, source, batch);
         else

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/io/escape.h"
+#include "base/io/output.h"
 #include "base/number.h"
 #include "base/program.h"
 #include "sketch/countmin/point_query.h"
@@ -13,12 +14,18 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+static void add_name(struct slice name)
+{
+    escape_word(&output, name);
+    buffer_add_byte(&output, '\t');
+}
+
 static bool answer_status(struct inquiry *inquiry)
 {
     const struct segment_reader *reader = inquiry->reader;
     const struct segment_status *status = &inquiry->status;
     const struct shape *shape = &reader->shape;
-    struct grid *grid = &inquiry->grid;
+
     uint64_t rows = 0;
     unsigned dense = 0;
     int readers = 0;
@@ -30,24 +37,24 @@ static bool answer_status(struct inquiry *inquiry)
         readers += segment_is_locked(&reader->segment, SEGMENT_FIRST_SEAT_BYTE + seat, 1);
     bool alive = segment_is_locked(&reader->segment, SEGMENT_WRITER_BYTE, 1);
 
-    buffer_add_string(grid_cell(grid), "segment");
-    grid_name(grid, slice_of(reader->segment.name));
-    grid_end_row(grid);
-    grid_row(grid, "sketcher\t%s\nreaders\t%d", alive ? "running" : "dead", readers);
-    grid_row(grid, "clock\t%s\nwindow\t%.10g\nslide\t%.10g",
-             stream_clock_names[reader->pacing.clock], time_in_seconds(reader->pacing.window),
-             time_in_seconds(reader->pacing.slide));
-    grid_row(grid, "epsilon\t%g\ndelta\t%g\nseed\t%" PRIu64 "\nwidth\t%u\ndepth\t%u",
-             shape->epsilon, shape->delta, shape->seed, shape->width, shape->depth);
-    grid_row(grid, "segment_bytes\t%zu\nsnapshots\t%" PRIu64, reader->segment.size,
-             status->place.number);
+    buffer_add_string(&output, "segment\t");
+    escape_word(&output, slice_of(reader->segment.name));
+    buffer_add_byte(&output, '\n');
+    buffer_printf(&output, "sketcher\t%s\nreaders\t%d\n", alive ? "running" : "dead", readers);
+    buffer_printf(&output, "clock\t%s\nwindow\t%.10g\nslide\t%.10g\n",
+                  stream_clock_names[reader->pacing.clock], time_in_seconds(reader->pacing.window),
+                  time_in_seconds(reader->pacing.slide));
+    buffer_printf(&output, "epsilon\t%g\ndelta\t%g\nseed\t%" PRIu64 "\nwidth\t%u\ndepth\t%u\n",
+                  shape->epsilon, shape->delta, shape->seed, shape->width, shape->depth);
+    buffer_printf(&output, "segment_bytes\t%zu\nsnapshots\t%" PRIu64 "\n", reader->segment.size,
+                  status->place.number);
     if (status->place.number)
-        grid_row(grid, "time\t%.16g\nage\t%.1f", time_in_seconds(status->slide.time),
-                 time_in_seconds(clock_read(CLOCK_REALTIME) - status->wall_time));
-    grid_row(grid, "updates\t%" PRIu64 "\nlate\t%" PRIu64 "\nskipped\t%" PRIu64,
-             status->slide.updates, status->slide.late, status->skipped);
-    grid_row(grid, "requests\t%" PRIu64 "\nservers\t%u\ndense_servers\t%u", rows,
-             inquiry->snapshot->server_count, dense);
+        buffer_printf(&output, "time\t%.16g\nage\t%.1f\n", time_in_seconds(status->slide.time),
+                      time_in_seconds(clock_read(CLOCK_REALTIME) - status->wall_time));
+    buffer_printf(&output, "updates\t%" PRIu64 "\nlate\t%" PRIu64 "\nskipped\t%" PRIu64 "\n",
+                  status->slide.updates, status->slide.late, status->skipped);
+    buffer_printf(&output, "requests\t%" PRIu64 "\nservers\t%u\ndense_servers\t%u\n", rows,
+                  inquiry->snapshot->server_count, dense);
     return true;
 }
 
@@ -66,10 +73,10 @@ static bool answer_servers(struct inquiry *inquiry)
     for (size_t i = 0; i < count; i++)
         servers[i] = inquiry->snapshot->servers[i];
     qsort(servers, count, sizeof *servers, busiest_first);
-    grid_row(&inquiry->grid, "server\trequests\tform");
+    buffer_printf(&output, "server\trequests\tform\n");
     for (size_t i = 0; i < count; i++) {
-        grid_name(&inquiry->grid, servers[i].name);
-        grid_row(&inquiry->grid, "%u\t%s", servers[i].total, servers[i].cells ? "dense" : "sparse");
+        add_name(servers[i].name);
+        buffer_printf(&output, "%u\t%s\n", servers[i].total, servers[i].cells ? "dense" : "sparse");
     }
     memory_free(servers);
     return true;
@@ -115,11 +122,12 @@ static bool answer_count(struct inquiry *inquiry)
     if (!server || !key_of(inquiry, inquiry->operands[1], &key))
         return false;
     struct point_count count = point_query(inquiry->snapshot, server, key);
-    grid_row(&inquiry->grid, "server\tclient\trequests\tat_least\tat_most\tconfidence");
-    grid_name(&inquiry->grid, server->name);
-    grid_name(&inquiry->grid, slice_of(inquiry->operands[1]));
-    grid_row(&inquiry->grid, "%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\t%g", count.estimate,
-             count.at_least, count.at_most, server->cells ? 1 - inquiry->reader->shape.delta : 1);
+    buffer_printf(&output, "server\tclient\trequests\tat_least\tat_most\tconfidence\n");
+    add_name(server->name);
+    add_name(slice_of(inquiry->operands[1]));
+    buffer_printf(&output, "%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\t%g\n", count.estimate,
+                  count.at_least, count.at_most,
+                  server->cells ? 1 - inquiry->reader->shape.delta : 1);
     return true;
 }
 
@@ -140,21 +148,19 @@ static bool answer_pair(struct inquiry *inquiry)
     const struct findings *findings = pairs_find(finder, &two);
     struct listed_pair pair = findings->listed_count ? findings->listed[0] : (struct listed_pair){};
 
-    struct grid *grid = &inquiry->grid;
-    grid_row(grid, "a\tb\tsimilarity\tat_most\tnoise\tcosine\tclients");
-    grid_name(grid, a->name);
-    grid_name(grid, b->name);
-    grid_count(grid, pair.similarity);
-    grid_count(grid, pairs_find(bounder, &two)->quantiles[QUANTILE_100]);
-    buffer_printf(grid_cell(grid), "%.0f\t%.4f\t%s", findings->noise, pair.cosine,
+    buffer_printf(&output, "a\tb\tsimilarity\tat_most\tnoise\tcosine\tclients\n");
+    add_name(a->name);
+    add_name(b->name);
+    buffer_printf(&output, "%" PRIu64 "\t%" PRIu64 "\t%.0f\t%.4f\t%s", pair.similarity,
+                  pairs_find(bounder, &two)->quantiles[QUANTILE_100], findings->noise, pair.cosine,
                   pair.top_clients.count ? "" : "-");
     for (unsigned i = 0; i < pair.top_clients.count; i++) {
         const struct contributor *contributor = &pair.top_clients.clients[i];
-        buffer_add_string(&grid->cells, i ? "|" : "");
-        client_format_word(&grid->cells, contributor->address, contributor->label);
-        buffer_printf(&grid->cells, " %.4f", contributor->share);
+        buffer_add_string(&output, i ? "|" : "");
+        client_format_word(&output, contributor->address, contributor->label);
+        buffer_printf(&output, " %.4f", contributor->share);
     }
-    grid_end_row(grid);
+    buffer_add_byte(&output, '\n');
     pairs_destroy(bounder);
     pairs_destroy(finder);
     return true;
@@ -213,11 +219,11 @@ static bool answer_clients(struct inquiry *inquiry)
     if (snapshot->heavy_count)
         total_up(snapshot, totals);
     qsort(totals, snapshot->heavy_count, sizeof *totals, heaviest_first);
-    grid_row(&inquiry->grid, "client\trequests\tservers");
+    buffer_printf(&output, "client\trequests\tservers\n");
     for (uint32_t i = 0; i < snapshot->heavy_count && i < wanted && totals[i].requests; i++) {
-        client_format_word(grid_cell(&inquiry->grid), (uint32_t)totals[i].client->key,
-                           totals[i].client->label);
-        grid_row(&inquiry->grid, "%" PRIu64 "\t%" PRIu64, totals[i].requests, totals[i].servers);
+        client_format_word(&output, (uint32_t)totals[i].client->key, totals[i].client->label);
+        buffer_printf(&output, "\t%" PRIu64 "\t%" PRIu64 "\n", totals[i].requests,
+                      totals[i].servers);
     }
     memory_free(totals);
     return true;

@@ -1,7 +1,6 @@
-/* The questions that cms-query can put to a snapshot. Each fills a grid. */
+/* The questions that cms-query can put to a snapshot. Each writes a table of TSV. */
 #pragma once
 
-#include "base/io/grid.h"
 #include "wire/segment/segment_reader.h"
 
 struct inquiry {
@@ -9,7 +8,6 @@ struct inquiry {
     const struct snapshot *snapshot;
     struct segment_status status;
     char **operands;
-    struct grid grid;
 };
 
 struct question {

@@ -2,6 +2,7 @@
 #include "answers.h"
 #include "base/io/options.h"
 #include "base/io/output.h"
+#include "base/io/table.h"
 #include "base/program.h"
 
 static const char *segment_name;
@@ -71,6 +72,6 @@ int main(int argc, char **argv)
     struct inquiry inquiry = {&reader, .operands = words + (*words != nullptr)};
     inquiry.snapshot = segment_look(&reader, &inquiry.status);
     program_check(inquiry.snapshot && question->answer(&inquiry));
-    grid_print(&inquiry.grid);
+    table_align_output();
     return output_close();
 }

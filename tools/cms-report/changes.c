@@ -6,18 +6,18 @@ static void remember(struct remembered_groups *memory, const struct findings *fi
     for (size_t i = 0; i < findings->group_count; i++)
         servers += findings->groups[i].size;
     names_free(&memory->servers);
-    memory->count = findings->group_count;
-    memory->names = memory_resize(memory->names, servers, sizeof *memory->names);
-    memory->group_of = memory_resize(memory->group_of, servers, sizeof *memory->group_of);
-    memory->groups = memory_resize(memory->groups, memory->count, sizeof *memory->groups);
-    for (uint32_t i = 0; i < memory->count; i++) {
+    array_resize(&memory->names, servers);
+    array_resize(&memory->group_of, servers);
+    array_resize(&memory->groups, findings->group_count);
+    for (uint32_t i = 0; i < memory->groups.count; i++) {
         uint32_t first = memory->servers.count;
         for (uint32_t j = 0; j < findings->groups[i].size; j++)
-            memory->group_of[names_add(&memory->servers, findings->groups[i].servers[j])] = i;
-        memory->groups[i] = (struct group){memory->servers.count - first, memory->names + first};
+            memory->group_of.items[names_add(&memory->servers, findings->groups[i].servers[j])] = i;
+        memory->groups.items[i] =
+            (struct group){memory->servers.count - first, memory->names.items + first};
     }
     for (uint32_t i = 0; i < memory->servers.count; i++)
-        memory->names[i] = names_get(&memory->servers, i);
+        memory->names.items[i] = names_get(&memory->servers, i);
 }
 
 enum likeness { UNRELATED, RELATED, SAME };
@@ -30,12 +30,12 @@ static enum likeness compare(const struct remembered_groups *memory, const struc
         uint32_t server = names_find(&memory->servers, group->servers[i]);
         if (server == NAMES_ABSENT)
             continue;
-        match = in_match ? match : memory->group_of[server];
-        in_match += memory->group_of[server] == match;
+        match = in_match ? match : memory->group_of.items[server];
+        in_match += memory->group_of.items[server] == match;
     }
     if (!in_match)
         return UNRELATED;
-    return in_match == group->size && in_match == memory->groups[match].size ? SAME : RELATED;
+    return in_match == group->size && in_match == memory->groups.items[match].size ? SAME : RELATED;
 }
 
 void changes_find(struct change_tracker *tracker, struct report *report)
@@ -47,17 +47,17 @@ void changes_find(struct change_tracker *tracker, struct report *report)
     tracker->last = spare;
     remember(&tracker->last, findings);
 
-    size_t count = 0;
-    MEMORY_RESERVE(tracker->changes, tracker->capacity, findings->group_count + earlier->count);
+    tracker->changes.count = 0;
     for (size_t i = 0; i < findings->group_count; i++) {
         enum likeness likeness = compare(earlier, &findings->groups[i]);
         if (likeness != SAME)
-            tracker->changes[count++] = (struct change){
-                likeness == RELATED ? GROUP_CHANGED : GROUP_FORMED, &findings->groups[i]};
+            array_add(&tracker->changes,
+                      (struct change){likeness == RELATED ? GROUP_CHANGED : GROUP_FORMED,
+                                      &findings->groups[i]});
     }
-    for (size_t i = 0; i < earlier->count; i++)
-        if (compare(&tracker->last, &earlier->groups[i]) == UNRELATED)
-            tracker->changes[count++] = (struct change){GROUP_ENDED, &earlier->groups[i]};
-    report->changes = tracker->changes;
-    report->change_count = count;
+    for (size_t i = 0; i < earlier->groups.count; i++)
+        if (compare(&tracker->last, &earlier->groups.items[i]) == UNRELATED)
+            array_add(&tracker->changes, (struct change){GROUP_ENDED, &earlier->groups.items[i]});
+    report->changes = tracker->changes.items;
+    report->change_count = tracker->changes.count;
 }

@@ -7,16 +7,14 @@
 
 struct remembered_groups {
     struct names servers;
-    struct slice *names; /* by number, and so group after group */
-    uint32_t *group_of;  /* by number */
-    struct group *groups;
-    size_t count;
+    ARRAY(struct slice) names; /* by number, and so group after group */
+    ARRAY(uint32_t) group_of;  /* by number */
+    ARRAY(struct group) groups;
 };
 
 struct change_tracker {
     struct remembered_groups last, before_last;
-    struct change *changes;
-    size_t capacity;
+    ARRAY(struct change) changes;
 };
 
 /* Sets the report's changes, which last until the next call. */

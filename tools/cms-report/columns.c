@@ -2,22 +2,22 @@
 
 #include "base/io/escape.h"
 
-const struct column_spec column_specs[COLUMN_COUNT] = {
-    {"updates", 11},
-    {"pairs", 7},
-    {"seconds", 8},
-    {"at_most", 8},
-    {"servers", 7},
-    {"noise", 6},
-    {"epsilon_needed", 14},
-    {"late", 5},
-    {"skipped", 7},
-    {"missing", 7},
-    {"time", 20},
-    {"p50", 7},
-    {"p90", 7},
-    {"p99", 8},
-    {"max", 9},
+const struct table_column column_specs[COLUMN_COUNT] = {
+    {"updates", .width = 11},
+    {"pairs", .width = 7},
+    {"seconds", .width = 8},
+    {"at_most", .width = 8},
+    {"servers", .width = 7},
+    {"noise", .width = 6},
+    {"epsilon_needed", .width = 14},
+    {"late", .width = 5},
+    {"skipped", .width = 7},
+    {"missing", CELL_TEXT, 7},
+    {"time", CELL_TEXT, 20},
+    {"p50", .width = 7},
+    {"p90", .width = 7},
+    {"p99", .width = 8},
+    {"max", .width = 9},
 };
 
 bool column_is_shown(const struct report *report, enum column column)

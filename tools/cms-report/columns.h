@@ -22,10 +22,7 @@ enum column {
     COLUMN_COUNT,
 };
 
-extern const struct column_spec {
-    const char *name;
-    int width; /* on a terminal */
-} column_specs[COLUMN_COUNT];
+extern const struct table_column column_specs[COLUMN_COUNT];
 
 /* The same for every report of a run. */
 bool column_is_shown(const struct report *report, enum column column);

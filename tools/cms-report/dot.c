@@ -32,7 +32,7 @@ static void write_group(struct buffer *out, struct names *nodes, const struct gr
     buffer_free(&label);
 }
 
-static void write_graph(struct buffer *out, const struct report *report)
+void dot_write(struct buffer *out, const struct report *report)
 {
     const struct findings *findings = report->findings;
     struct names nodes = {};
@@ -53,5 +53,3 @@ static void write_graph(struct buffer *out, const struct report *report)
     buffer_add_string(out, "}\n");
     names_free(&nodes);
 }
-
-const struct report_format dot_format = {nullptr, write_graph, .stands_alone = true};

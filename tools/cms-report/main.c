@@ -9,23 +9,21 @@
 
 #include <unistd.h>
 
-static const struct report_format *const formats[] = {&table_format, &tsv_format,  &csv_format,
-                                                      &json_format,  &prom_format, &dot_format};
-
 static int64_t every;
-static int format_choice = -1;
+static int format = -1;
 static const char *output_path;
 static bool only_changes, full_screen;
 
 static const struct option_spec options[] = {
     {"every", "DURATION", "stream time between reports (2)", OPTION_DURATION, &every, 0.001, 1e10},
-    {"format", "table|tsv|csv|json|prom|dot", "how to write (table on a terminal, or else tsv)",
-     OPTION_CHOICE, &format_choice},
+    {"format", REPORT_FORMATS, "how to write (table on a terminal, or else tsv)", OPTION_CHOICE,
+     &format},
     {"output", "FILE", "keep the latest report in this file, replacing it in one step", OPTION_TEXT,
-     &output_path},
+     &output_path, .reach = OPTION_ONE_HOST},
     {"changes", nullptr, "report only when a group forms, changes or ends", OPTION_FLAG,
-     &only_changes},
-    {"top", nullptr, "show a full-screen view", OPTION_FLAG, &full_screen},
+     &only_changes, .reach = OPTION_ONE_HOST},
+    {"top", nullptr, "show a full-screen view", OPTION_FLAG, &full_screen,
+     .reach = OPTION_ONE_HOST},
     {},
 };
 
@@ -61,38 +59,36 @@ static void warn_of_troubles(const struct report *report, bool at_end)
     }
 }
 
-static void replace_output_file(const struct report_format *format, const struct report *report)
+static void replace_output_file(const struct report *report)
 {
     static struct buffer text;
 
     text.size = 0;
-    if (format->header)
-        format->header(&text, report);
-    format->body(&text, report);
+    report_write(&text, format, report, true);
+    report_write(&text, format, report, false);
     program_check(replace_with(output_path, buffer_slice(&text), false));
 }
 
-static void print_reports(const struct report_format *format, struct schedule *schedule,
-                          struct report *report)
+static void print_reports(struct schedule *schedule, struct report *report)
 {
     static struct change_tracker tracker;
-    if (format->header && !output_path)
-        format->header(&output, report);
-    for (enum step step; (step = schedule_next(schedule, report, NEVER)) != STEP_END;) {
-        program_check(step == STEP_READY);
+    bool stands_alone = format >= FORMAT_PROM;
+    if (!output_path)
+        report_write(&output, format, report, true);
+    while (program_goes_on(schedule_next(schedule, report, NEVER))) {
         warn_of_troubles(report, false);
         if (only_changes)
             changes_find(&tracker, report);
         if (only_changes && !report->change_count)
             continue;
         if (output_path)
-            replace_output_file(format, report);
-        else if (!format->stands_alone)
-            format->body(&output, report);
+            replace_output_file(report);
+        else if (!stands_alone)
+            report_write(&output, format, report, false);
         output_flush_if_large();
     }
-    if (format->stands_alone && !output_path && report->findings)
-        format->body(&output, report);
+    if (stands_alone && !output_path && report->findings)
+        report_write(&output, format, report, false);
 }
 
 int main(int argc, char **argv)
@@ -100,12 +96,12 @@ int main(int argc, char **argv)
     static struct schedule schedule;
     char **files = options_parse(&command, argc, argv);
     bool on_terminal = isatty(STDOUT_FILENO);
-    if (full_screen && (format_choice >= 0 || output_path || only_changes))
+    if (full_screen && (format >= 0 || output_path || only_changes))
         program_misuse("--top cannot be combined with --format, --output or --changes");
     if (full_screen && !on_terminal)
         program_misuse("--top needs a terminal");
-    const struct report_format *format =
-        formats[format_choice >= 0 ? format_choice : !on_terminal || output_path];
+    if (format < 0)
+        format = on_terminal && !output_path ? TABLE_ALIGNED : TABLE_TSV;
 
     program_check(schedule_open(&schedule, files[0], every));
     schedule.with_gaps = only_changes;
@@ -113,13 +109,13 @@ int main(int argc, char **argv)
                             .shows_changes = only_changes};
     if (only_changes && !pair_query_has_threshold(report.query))
         program_misuse("--changes needs groups: give cms-pairs --tau or --cosine");
-    if (format == &dot_format && !report.query->list)
+    if (format == FORMAT_DOT && !report.query->list)
         program_misuse("--format dot needs pairs to draw: give cms-pairs --list all");
 
     if (full_screen)
         program_check(top_run(&schedule, &report));
     else
-        print_reports(format, &schedule, &report);
+        print_reports(&schedule, &report);
     output_flush();
     if (report.findings)
         warn_of_troubles(&report, true);

@@ -75,7 +75,7 @@ static void write_groups(struct buffer *out, const struct group *groups, size_t 
     }
 }
 
-static void write_metrics(struct buffer *out, const struct report *report)
+void prom_write(struct buffer *out, const struct report *report)
 {
     for (const struct metric *metric = metrics; metric < metrics + countof(metrics); metric++) {
         size_t start = out->size;
@@ -98,5 +98,3 @@ static void write_metrics(struct buffer *out, const struct report *report)
     if (report->query->list)
         write_pairs(out, report->findings->listed, report->findings->listed_count);
 }
-
-const struct report_format prom_format = {nullptr, write_metrics, .stands_alone = true};

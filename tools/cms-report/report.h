@@ -1,8 +1,8 @@
 /* One report, and the formats that it can be written in. */
 #pragma once
 
-#include "base/containers/buffer.h"
-#include "sketch/pairs/pairs.h"
+#include "base/io/table.h"
+#include "sketch/pairs/findings.h"
 #include "wire/lines.h"
 
 enum change_kind { GROUP_FORMED, GROUP_CHANGED, GROUP_ENDED };
@@ -24,14 +24,18 @@ struct report {
     size_t change_count;
 };
 
-struct report_format {
-    void (*header)(struct buffer *out, const struct report *report); /* or null */
-    void (*body)(struct buffer *out, const struct report *report);
-    bool stands_alone; /* one report is a whole document, so two cannot follow each other */
-};
+/* The first four are the styles of a table, and each of the others is a whole document. */
+enum report_format { FORMAT_PROM = TABLE_JSON + 1, FORMAT_DOT };
 
-extern const struct report_format table_format, tsv_format, csv_format, json_format, prom_format,
-    dot_format;
+#define REPORT_FORMATS "table|" TABLE_STYLES "|prom|dot"
+
+/* Appends the report, or with `heading` the names of its columns if the format has those. */
+void report_write(struct buffer *out, int format, const struct report *report, bool heading);
+
+void aligned_write(struct table *table, const struct report *report);
+void rows_write(struct table *table, const struct report *report);
+void prom_write(struct buffer *out, const struct report *report);
+void dot_write(struct buffer *out, const struct report *report);
 
 static inline const char *change_name(enum change_kind kind)
 {

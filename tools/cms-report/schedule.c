@@ -57,7 +57,7 @@ static enum step consider_line(struct schedule *schedule, struct report *report)
     const struct slide_line *line = &schedule->line;
     bool overdue = line->slide.time > schedule->due;
     bool after_skip = line->skipped > schedule->held.skipped;
-    if (line->after_end && !schedule->held_is_unreported) {
+    if (line->slide.place == SLIDE_EXTRA && !schedule->held_is_unreported) {
         schedule->line_waits = false;
         return STEP_IDLE;
     }
@@ -71,7 +71,7 @@ static enum step consider_line(struct schedule *schedule, struct report *report)
     schedule->line_waits = false;
     /* A live report whose slide was skipped is made up for with the next there is. */
     bool wanted = line->slide.time % schedule->every == 0 || (overdue && after_skip);
-    if (wanted || !line->after_end) {
+    if (wanted || line->slide.place != SLIDE_EXTRA) {
         schedule->held = *line;
         schedule->held_missing.size = 0;
         buffer_add_slice(&schedule->held_missing, line->missing);
@@ -79,7 +79,7 @@ static enum step consider_line(struct schedule *schedule, struct report *report)
     }
     if (wanted)
         return present(schedule, &schedule->held, schedule->fields, report);
-    if (!line->after_end) {
+    if (line->slide.place != SLIDE_EXTRA) {
         schedule->held_fields.size = 0;
         buffer_add_slice(&schedule->held_fields, schedule->fields);
         schedule->held_is_unreported = true;

@@ -9,7 +9,7 @@ struct walk {
     struct sample *sample;
     struct post_settings *settings;
     struct record_reader reader;
-    struct bad_lines bad_lines;
+
     struct buffer tags;
     uint64_t records;
     int64_t started, due, previous_time;
@@ -71,8 +71,8 @@ static bool take_post(struct walk *walk, struct field_values *values, struct sli
              from_field ? layout_text(values->layout, values->splitter, ROLE_CLIENT) : line,
              settings->fold_case))
         return false;
-    for (size_t i = 0; record->more_role == ROLE_CLIENT && i < record->more_count; i++)
-        if (!add(&walk->tags, record->more[i], settings->fold_case))
+    for (size_t i = 0; record->more_role == ROLE_CLIENT && i < record->more.count; i++)
+        if (!add(&walk->tags, record->more.items[i], settings->fold_case))
             return false;
     if (!walk->tags.size)
         return true;
@@ -150,16 +150,10 @@ bool posts_sample(struct sample *sample, struct post_settings *settings, char **
     walk = (struct walk){sample, settings, .started = clock_steady(), .due = NEVER};
     if (settings->each && !prepare_for_pages(&walk, &reading))
         return false;
-    do {
-        struct input input;
-        if (!input_open(&input, *paths))
+    record_reader_open(&walk.reader, &reading, paths);
+    for (enum step step; (step = record_reader_next_file(&walk.reader)) != STEP_END;)
+        if (step == STEP_FAILED || !read_file(&walk))
             return false;
-        enum step step = record_reader_start(&walk.reader, &reading, &input, &walk.bad_lines);
-        if (step == STEP_FAILED || (step == STEP_READY && !read_file(&walk)))
-            return false;
-        record_reader_close(&walk.reader);
-    } while (*paths && *++paths);
-    bad_lines_report(&walk.bad_lines);
     if (!sample->seen && (settings->each || !settings->hashtags))
         program_warn("no record has a value at that path; an array needs [] after its name");
     if (settings->tagged && !(settings->every_record && sample->seen))

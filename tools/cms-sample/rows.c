@@ -2,12 +2,12 @@
 
 #include "base/clock.h"
 #include "base/io/output.h"
-#include "text/format/detect.h"
-#include "text/read/text_input.h"
+
+#include "text/read/record_reader.h"
 
 struct sampled_table {
     struct sample *sample;
-    struct text_input text;
+    struct record_reader reader; /* of whole lines */
     struct buffer header;
     struct layout layout; /* with a separator only if the file is CSV or TSV */
     size_t header_line;
@@ -20,7 +20,7 @@ struct sampled_table {
 static size_t measure_header(struct sampled_table *table, const struct read_options *reading,
                              enum header_rule rule)
 {
-    struct line_run start = table->text.lines;
+    struct line_run start = table->reader.text.lines;
     struct read_options guessing = *reading;
     struct detected detected;
     guessing.guess_header = true;
@@ -45,11 +45,11 @@ static size_t measure_header(struct sampled_table *table, const struct read_opti
 static enum step take_header(struct sampled_table *table, const struct read_options *reading,
                              enum header_rule rule)
 {
-    struct line_run *lines = &table->text.lines;
+    struct line_run *lines = &table->reader.text.lines;
     enum step step = STEP_READY;
     while (step == STEP_READY && lines->count < DETECT_SAMPLE &&
-           table->text.input.bytes_read < TEXT_LINE_LIMIT)
-        step = text_input_fill(&table->text, NEVER);
+           table->reader.text.input.bytes_read < TEXT_LINE_LIMIT)
+        step = text_input_fill(&table->reader.text, NEVER);
     if (step == STEP_FAILED || !lines->count)
         return step;
     size_t count = measure_header(table, reading, rule);
@@ -63,21 +63,21 @@ static enum step take_header(struct sampled_table *table, const struct read_opti
     if (!lines->next || slice_equals(header, buffer_slice(&table->header)))
         return STEP_READY;
     error_record("%s has another header than the first file; --header no takes them as rows",
-                 table->text.input.name);
+                 table->reader.text.input.name);
     return STEP_FAILED;
 }
 
 /* A quoted field may hold line ends, so then every row has to be looked at. */
 static void take_quoted_rows(struct sampled_table *table)
 {
-    struct line_run *lines = &table->text.lines;
+    struct line_run *lines = &table->reader.text.lines;
     while (lines->next < lines->count) {
         struct slice row = line_run_get(lines, lines->next);
         size_t last = lines->next;
         if (memchr(row.data, '"', row.size) &&
             layout_split_lines(&table->layout, &table->splitter, lines, &last, &row) ==
                 SPLIT_OPEN_QUOTE &&
-            !table->text.input.ended)
+            !table->reader.text.input.ended)
             return;
         sample_offer(table->sample, line_with_return(slice_between(
                                         row.data, slice_end(line_run_get(lines, last)))));
@@ -87,7 +87,7 @@ static void take_quoted_rows(struct sampled_table *table)
 
 static void take_rows(struct sampled_table *table)
 {
-    struct line_run *lines = &table->text.lines;
+    struct line_run *lines = &table->reader.text.lines;
     if (table->layout.separator && lines->count &&
         memchr(lines->text, '"', lines->ends[lines->count - 1])) {
         take_quoted_rows(table);
@@ -102,17 +102,13 @@ bool rows_sample(struct sample *sample, const struct read_options *reading, enum
 {
     static struct sampled_table table;
     table.sample = sample;
-    do {
-        struct input input;
-        if (!input_open(&input, *paths) || !text_input_start(&table.text, &input))
-            return false;
-        enum step step = take_header(&table, reading, rule);
-        for (; step == STEP_READY || (step == STEP_END && table.text.lines.count);
-             step = text_input_fill(&table.text, NEVER))
+    struct text_input *text = &table.reader.text;
+    record_reader_open(&table.reader, &(struct read_options){READ_KEYS}, paths);
+    enum step step = STEP_END;
+    while (step == STEP_END && (step = record_reader_next_file(&table.reader)) == STEP_READY)
+        for (step = take_header(&table, reading, rule);
+             step == STEP_READY || (step == STEP_END && text->lines.count);
+             step = text_input_fill(text, NEVER))
             take_rows(&table);
-        if (step == STEP_FAILED)
-            return false;
-        text_input_close(&table.text);
-    } while (*paths && *++paths);
-    return true;
+    return step == STEP_END;
 }

@@ -1,6 +1,7 @@
 /* The reservoir and what is in it. */
 #pragma once
 
+#include "base/containers/array.h"
 #include "base/containers/buffer.h"
 #include "sketch/sets/reservoir.h"
 
@@ -13,8 +14,7 @@ struct sampled {
 struct sample {
     struct reservoir reservoir;
     uint64_t seen;
-    struct sampled *items;
-    size_t count, capacity;
+    ARRAY(struct sampled) records;
 };
 
 /* Passes over up to `available` records that are not wanted, and says how many. */

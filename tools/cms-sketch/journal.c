@@ -96,7 +96,7 @@ static enum step next_batch(struct source *source, const struct batch **batch)
     source->missing = journal->inner->missing;
     bool saved = step == STEP_READY
                      ? exporter_take(&journal->exporter, *batch)
-                     : step == STEP_FAILED || slide_clock_finish(&journal->exporter.slides);
+                     : step == STEP_FAILED || exporter_take(&journal->exporter, nullptr);
     return saved ? step : STEP_FAILED;
 }
 

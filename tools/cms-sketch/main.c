@@ -7,14 +7,13 @@
 #include "snapshot_lines.h"
 #include "text/read/requests.h"
 #include "wall_clock.h"
-#include "wire/binary_source.h"
+#include "wire/export/binary_source.h"
 #include "wire/export/merge.h"
 #include "wire/export/write.h"
-#include "wire/records.h"
 #include "wire/segment/segment.h"
 
 static struct sketcher_settings settings = SKETCHER_DEFAULTS;
-static struct announcing announcing = {.readers = 1};
+static struct snapshot_lines lines = {.readers = 1};
 static double epsilon, delta;
 static uint64_t seed = SEED_UNSET;
 static bool exporting;
@@ -29,14 +28,15 @@ static const struct option_spec options[] = {
      SHAPE_LEAST_DELTA, 0.99},
     {"seed", "N", "chooses the hash functions (1)", OPTION_COUNT, &seed, 0, 1e19},
     {"shm", "NAME", "name of the shared-memory segment (a new one)", OPTION_TEXT,
-     &announcing.segment_name},
+     &lines.segment_name, .reach = OPTION_ONE_HOST},
     {"readers", "N", "how many pair counters to wait for, as behind tee (1)", OPTION_COUNT,
-     &announcing.readers, 0, SEGMENT_SEATS},
+     &lines.readers, 0, SEGMENT_SEATS, .reach = OPTION_BY_HAND},
     {"export", nullptr, "instead, write each slide's sketches to standard output", OPTION_FLAG,
-     &exporting},
-    {"name", "NAME", "what cms-merge calls the export if it goes missing", OPTION_TEXT, &site_name},
+     &exporting, .reach = OPTION_BY_HAND},
+    {"name", "NAME", "what cms-merge calls the export if it goes missing", OPTION_TEXT, &site_name,
+     .reach = OPTION_BY_HAND},
     {"state", "FILE", "keep the window in this file, and pick it up from there", OPTION_TEXT,
-     &state_path},
+     &state_path, .reach = OPTION_ONE_HOST},
     {},
 };
 
@@ -73,9 +73,9 @@ static struct export_header settle_parameters(void)
 static void use_lasting_times(struct export_header *header)
 {
     int64_t offset;
-    if (announcing.live) {
+    if (lines.live) {
         source = wall_clock_open(source, &offset);
-        announcing.start = -offset;
+        lines.start = -offset;
         header->live = true;
     } else if (source->clock == STREAM_ARRIVAL) {
         source->clock = STREAM_TRACE;
@@ -84,15 +84,24 @@ static void use_lasting_times(struct export_header *header)
     if (state_path && source->clock == STREAM_UNTIMED)
         program_misuse("--state needs an input that has times, or a live one");
     if (state_path)
-        source = journal_open(state_path, source, &settings, header, announcing.live);
+        source = journal_open(state_path, source, &settings, header, lines.live);
     program_check(source);
+}
+
+/* Readers get what was published before a failure. */
+static void check(bool succeeded)
+{
+    if (!succeeded)
+        snapshot_lines_close(&lines);
+    program_check(succeeded);
 }
 
 int main(int argc, char **argv)
 {
-    announcing.start = clock_steady();
+
     char **files = options_parse(&command, argc, argv);
-    if (exporting && (state_path || announcing.segment_name))
+    lines.start = program_started();
+    if (exporting && (state_path || lines.segment_name))
         program_misuse("--export keeps no window, so it takes no --state or --shm");
     /* In an export the window only says how late is too late. */
     if (exporting && settings.pacing.slide)
@@ -102,14 +111,31 @@ int main(int argc, char **argv)
     memory_set_budget(settings.memory, "raise --epsilon or --slide, shorten --window, or raise "
                                        "--memory if the machine has more");
 
-    source = requests_open_records(files[0], records_are_binary, binary_source_open);
-    program_check(source);
-    announcing.live = source->clock == STREAM_ARRIVAL && !source->stored;
+    struct input input;
+    program_check(binary_source_open(files[0], &input, &source));
+    program_check(source || (source = requests_open_records(&input)));
+    lines.live = source->clock == STREAM_ARRIVAL && !source->stored;
     struct export_header header = settle_parameters();
     if (exporting || state_path)
         use_lasting_times(&header);
-    program_check(exporting ? exporter_run(&settings, &header, source)
-                            : announcer_run(&announcing, &settings, &header.shape, source));
+    if (exporting) {
+        program_check(exporter_run(&settings, &header, source));
+        return output_close();
+    }
+
+    struct slide_clock slides = slide_clock_for(&settings.pacing, source);
+    struct row_buffers buffers = sketcher_create(&settings, &header.shape);
+    program_check(snapshot_lines_open(&lines, &header.shape, &settings.pacing, source));
+    enum step step;
+    while ((step = slide_clock_read(&slides, source)) == STEP_READY)
+        for (enum slide_event event; (event = slide_clock_next(&slides));)
+            check(event == SLIDE_ROWS
+                      ? sketcher_add(&buffers, &slides.rows)
+                      : sketcher_close_slide(&buffers, &slides) &&
+                            snapshot_lines_publish(&lines, buffers.window, &slides.closed));
+    check(step == STEP_END);
+    snapshot_lines_close(&lines);
+    sketcher_free(&buffers);
     source->close(source);
     return output_close();
 }

@@ -3,85 +3,74 @@
 #include "base/clock.h"
 #include "base/io/escape.h"
 #include "base/io/output.h"
-#include "publisher.h"
-#include "wire/lines.h"
 
-struct announcer {
-    struct announcing settings;
-    const struct source *source;
-    struct publisher publisher;
-    uint64_t version; /* of the window, when it was last published */
-    size_t bytes_unannounced;
-    struct slide_line line;
-};
-
-static void write_line(struct announcer *announcer, const struct slide *slide)
+static void write_line(struct snapshot_lines *lines, const struct slide *slide)
 {
     /* A reader should start on a large snapshot at once, but small ones are better in bulk. */
     constexpr int WORTH_A_WAKE = 1 << 16;
-    const struct place *place = &announcer->publisher.latest;
-    announcer->line.slide = *slide;
-    announcer->line.missing = source_missing(announcer->source);
-    lines_begin_slide(&output, &announcer->line);
+    const struct place *place = &lines->publisher.latest;
+    lines->line.slide = *slide;
+    lines->line.missing = source_missing(lines->source);
+    lines_begin_slide(&output, &lines->line);
     lines_add_count(&output, " snapshot=", place->number);
     lines_add_count(&output, " offset=", place->offset);
     lines_add_count(&output, " size=", place->size);
     buffer_add_byte(&output, '\n');
-    if (announcer->settings.live || announcer->bytes_unannounced >= WORTH_A_WAKE) {
-        announcer->bytes_unannounced = 0;
+    if (lines->live || lines->bytes_unannounced >= WORTH_A_WAKE) {
+        lines->bytes_unannounced = 0;
         output_flush();
     }
     output_flush_if_large();
 }
 
-static bool announce(void *context, const struct slide *slide, struct window *window, bool final)
+bool snapshot_lines_publish(struct snapshot_lines *lines, struct window *window,
+                            const struct slide *slide)
 {
-    struct announcer *announcer = context;
-    struct publisher *publisher = &announcer->publisher;
+    bool final = slide->place == SLIDE_FINAL;
+    struct publisher *publisher = &lines->publisher;
     /* Live rows are due now. Those of a recording piped in are early, and can wait until due. */
-    int64_t deadline =
-        announcer->settings.live && !final ? announcer->settings.start + slide->time : NEVER;
+    int64_t deadline = lines->live && !final ? lines->start + slide->time : NEVER;
     enum step step = deadline == NEVER || deadline > clock_steady() || output_has_room()
                          ? STEP_READY
                          : STEP_IDLE;
     if (step == STEP_READY &&
-        (!publisher->latest.number || announcer->version != window_version(window))) {
+        (!publisher->latest.number || lines->version != window_version(window))) {
         step = publisher_put(publisher, window_snapshot(window), deadline);
         if (step == STEP_READY)
-            announcer->version = window_version(window);
-        announcer->bytes_unannounced += publisher->latest.size;
+            lines->version = window_version(window);
+        lines->bytes_unannounced += publisher->latest.size;
     }
-    announcer->line.skipped += step == STEP_IDLE;
-    publisher_set_status(publisher, step == STEP_READY ? slide : &announcer->line.slide,
-                         announcer->line.skipped);
+    lines->line.skipped += step == STEP_IDLE;
+    publisher_set_status(publisher, step == STEP_READY ? slide : &lines->line.slide,
+                         lines->line.skipped);
     if (step == STEP_READY)
-        write_line(announcer, slide);
+        write_line(lines, slide);
     if (step == STEP_READY && final) {
         lines_write_end(&output);
         output_flush();
-        announcer->line.after_end = true;
     }
     return step != STEP_FAILED;
 }
 
-bool announcer_run(const struct announcing *announcing, const struct sketcher_settings *settings,
-                   const struct shape *shape, struct source *source)
+bool snapshot_lines_open(struct snapshot_lines *lines, const struct shape *shape,
+                         const struct pacing *pacing, const struct source *source)
 {
-    static struct announcer announcer;
-    struct publisher *publisher = &announcer.publisher;
-    announcer = (struct announcer){*announcing, source};
-    if (!publisher_open(publisher, announcing->segment_name, shape, &settings->pacing,
-                        source->text_clients, (unsigned)announcing->readers))
+    struct publisher *publisher = &lines->publisher;
+    lines->source = source;
+    if (!publisher_open(publisher, lines->segment_name, shape, pacing, source->text_clients,
+                        (unsigned)lines->readers))
         return false;
-    lines_begin_header(&output, SNAPSHOT_LINES, &settings->pacing);
+    lines_begin_header(&output, SNAPSHOT_LINES, pacing);
     buffer_add_string(&output, " segment=");
     escape_word(&output, slice_of(publisher->segment.name));
     buffer_add_byte(&output, '\n');
     output_flush();
 
-    bool succeeded =
-        sketcher_run(settings, shape, source, &(struct sketcher_client){&announcer, announce});
-    reader_seats_gather(&publisher->seats); /* they need the name to get in */
-    publisher_close(publisher);
-    return succeeded;
+    return true;
+}
+
+void snapshot_lines_close(struct snapshot_lines *lines)
+{
+    reader_seats_gather(&lines->publisher.seats); /* they need the name to get in */
+    publisher_close(&lines->publisher);
 }

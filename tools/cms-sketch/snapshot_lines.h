@@ -1,15 +1,30 @@
 /* Publishes each slide's snapshot, and writes the line that tells of it. */
 #pragma once
 
-#include "sketch/window/sketcher.h"
+#include "publisher.h"
+#include "sketch/window/window.h"
+#include "wire/lines.h"
 
-struct announcing {
+/* Set the first four fields in a zeroed struct, and then open it. It must not move. */
+struct snapshot_lines {
     const char *segment_name; /* or null */
     uint64_t readers;
     bool live;     /* rows are stamped as they come, so intake must not wait */
     int64_t start; /* the steady clock at the stream's time 0 */
+
+    const struct source *source;
+    struct publisher publisher;
+    uint64_t version; /* of the window, when it was last published */
+    size_t bytes_unannounced;
+    struct slide_line line;
 };
 
-/* Runs the source to its end. */
-bool announcer_run(const struct announcing *announcing, const struct sketcher_settings *settings,
-                   const struct shape *shape, struct source *source);
+/* Creates the segment, and writes the header that names it. */
+bool snapshot_lines_open(struct snapshot_lines *lines, const struct shape *shape,
+                         const struct pacing *pacing, const struct source *source);
+
+/* A live slide that the readers leave no room for is skipped, and counted. */
+bool snapshot_lines_publish(struct snapshot_lines *lines, struct window *window,
+                            const struct slide *slide);
+
+void snapshot_lines_close(struct snapshot_lines *lines);

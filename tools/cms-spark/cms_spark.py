@@ -29,12 +29,7 @@ FINAL_FLAG = 2
 HEAD_LINES = 40
 MICROSECONDS = 10**6
 
-OPTIONS = {
-    "parse": ["server", "client", "time", "time-format"],
-    "sketch": ["window", "slide", "epsilon", "delta", "seed", "heavy", "max-servers"],
-    "pairs": ["tau", "cosine", "list", "estimator"],
-    "report": ["every", "format"],
-}
+STAGES = ["parse", "sketch", "pairs", "report"]
 
 
 # The split goes to a file first, so that cms-parse sorts it and can name a server after it. Each
@@ -83,24 +78,25 @@ def read_arguments() -> argparse.Namespace:
     parser.add_argument("--conf", action="append", default=[], metavar="NAME=VALUE",
                         help="a Spark property")
     parser.add_argument("--partitions", type=int, metavar="N", help="tasks in each step")
-    parser.add_argument("--rate", type=float, metavar="R", help="as for cms-parse")
-    parser.add_argument("--input-format", metavar="NAME", help="as for cms-parse --format")
-    for flag in ("text-clients", "strict"):
-        parser.add_argument(f"--{flag}", action="store_true", help="as for cms-parse")
-    for stage, names in OPTIONS.items():
-        for name in names:
-            parser.add_argument(f"--{name}", help=f"as for cms-{stage}")
+    for stage in STAGES:
+        for option, reach, *value in map(str.split, local(f"cms-{stage} --passed-options")
+                                         .decode().splitlines()):
+            if reach == "anywhere":
+                name = "--input-format" if (stage, option) == ("parse", "--format") else option
+                kind: dict[str, Any] = ({"metavar": "VALUE"} if value
+                                        else {"action": "store_const", "const": ""})
+                parser.add_argument(name, dest=f"{stage} {option}", **kind,
+                                    help=f"as for cms-{stage} {option}")
     parser.add_argument("--version", action="version", version=local("cms-parse --version")
                         .decode().replace("cms-parse", "cms-spark").strip())
-    return parser.parse_args()
+    arguments = parser.parse_args()
+    arguments.rate = vars(arguments).pop("parse --rate")
+    return arguments
 
 
 def command(stage: str, arguments: argparse.Namespace) -> str:
-    given = {name: getattr(arguments, name.replace("-", "_")) for name in OPTIONS[stage]}
-    words = [f"--{name}={value}" for name, value in given.items() if value is not None]
-    if stage == "parse":
-        words += ["--text-clients"] * arguments.text_clients + ["--strict"] * arguments.strict
-        words += [f"--format={arguments.input_format}"] * bool(arguments.input_format)
+    words = [name.split()[1] + (value and f"={value}") for name, value in vars(arguments).items()
+             if name.startswith(f"{stage} ") and value is not None]
     return shlex.join([f"cms-{stage}", *words])
 
 
@@ -316,12 +312,12 @@ def piped_splits(spark: Any, arguments: argparse.Namespace, parse: str, finish: 
     return said.filter(lambda line: line[0] == "=").map(lambda line: base64.b64decode(line[1:]))
 
 
-def exports_at_rate(texts: Any, rate: float, export: str) -> Any:
+def exports_at_rate(texts: Any, rate: str, export: str) -> Any:
     """A row's time depends on all the rows before it, so the splits are counted first."""
     counts = texts.map(lambda text: int(on_executor("gzip -dc | grep -vc '^#'", text))).collect()
     starts = [0, *itertools.accumulate(counts)]
     return texts.zipWithIndex().map(lambda part: on_executor(
-        f"gzip -dc | cms-parse --rate {rate!r} --first-row {starts[part[1]]} | {export}", part[0]))
+        f"gzip -dc | cms-parse --rate {shlex.quote(rate)} --first-row {starts[part[1]]} | {export}", part[0]))
 
 
 def count_pairs(spark: Any, arguments: argparse.Namespace, header: bytes) -> bytes:
@@ -352,6 +348,8 @@ def main() -> int:
         # A trial on one row finds a bad option before Spark starts.
         trial = local(f"{command('sketch', arguments)} | {command('pairs', arguments)}", b"0,a,0\n")
         local(report, trial)
+        if arguments.rate:
+            local(f"cms-parse --rate {shlex.quote(arguments.rate)}", b"a,0\n")
         with start_spark(arguments) as spark:
             results = count_pairs(spark, arguments, trial.splitlines()[0])
     except Exception as error:

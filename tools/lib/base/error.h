@@ -4,6 +4,14 @@
 
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
+/* What came of asking a stream for its next piece. */
+enum step {
+    STEP_READY,
+    STEP_IDLE, /* the deadline passed first */
+    STEP_END,
+    STEP_FAILED, /* see error_message() */
+};
+
 /* Records the message. Its arguments may include error_message(). */
 void error_record(const char *format, ...) PRINTF_LIKE(1);
 

@@ -32,3 +32,16 @@ static inline uint64_t hash_mix_seed(uint64_t seed)
 {
     return hash_word(seed, 0);
 }
+
+/* For tables in memory only. Its high bits depend on all of the key's. */
+static inline uint64_t hash_quickly(uint64_t key)
+{
+    key *= UINT64_C(0x9E3779B97F4A7C15);
+    return (key ^ key >> 32) * UINT64_C(0xD6E8FEB86659FD93);
+}
+
+/* From 0 to range - 1, by the hash's high bits. */
+static inline uint64_t hash_scale(uint64_t hash, uint64_t range)
+{
+    return (uint64_t)((__uint128_t)hash * range >> 64);
+}

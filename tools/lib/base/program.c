@@ -1,7 +1,7 @@
 #include "base/program.h"
 
-#include "base/io/escape.h"
-#include "base/io/output.h"
+#include "base/clock.h"
+#include "base/visible.h"
 
 #include <signal.h>
 #include <stdarg.h>
@@ -12,8 +12,13 @@ static const char *own_name = "cms";
 
 static int failure_status = EXIT_FAILURE;
 
-void program_start(const char *name)
+static void (*before_failure)(void);
+static int64_t started;
+
+void program_start(const char *name, void (*salvage)(void))
 {
+    before_failure = salvage;
+    started = clock_steady();
     own_name = name;
     signal(SIGPIPE, SIG_IGN);
 }
@@ -21,6 +26,11 @@ void program_start(const char *name)
 void program_set_failure_status(int status)
 {
     failure_status = status;
+}
+
+int64_t program_started(void)
+{
+    return started;
 }
 
 const char *program_name(void)
@@ -34,7 +44,7 @@ static void print_message(const char *format, va_list arguments)
     char message[2048];
     char shown[ESCAPE_GROWTH * sizeof message];
     vsnprintf(message, sizeof message, format, arguments);
-    size_t size = escape_for_terminal(slice_of(message), shown);
+    size_t size = visible_copy(slice_of(message), shown);
     fprintf(stderr, "%s: %.*s\n", own_name, (int)size, shown);
 }
 
@@ -48,7 +58,8 @@ void program_warn(const char *format, ...)
 
 void program_fail(const char *format, ...)
 {
-    output_salvage();
+    if (before_failure)
+        before_failure();
     va_list arguments;
     va_start(arguments, format);
     print_message(format, arguments);

@@ -3,12 +3,18 @@
 
 #include "base/error.h"
 
+#include <stdint.h>
+
 #define PROGRAM_VERSION "0.1.0"
 
 constexpr int EXIT_MISUSE = 2;
 
-/* Call first. A closed pipe then shows as EPIPE, so that clean-up still runs. */
-void program_start(const char *name);
+/* Call first. A closed pipe then shows as EPIPE, so that clean-up still runs. `salvage` is called
+ * before the message of a failure. */
+void program_start(const char *name, void (*salvage)(void));
+
+/* When that was, on the steady clock. */
+int64_t program_started(void);
 
 const char *program_name(void);
 
@@ -29,4 +35,11 @@ static inline void program_check(bool succeeded)
 {
     if (!succeeded)
         program_fail("%s", error_message());
+}
+
+/* For a loop over a stream: false at its end, and fails if it does. */
+static inline bool program_goes_on(enum step step)
+{
+    program_check(step != STEP_FAILED);
+    return step != STEP_END;
 }

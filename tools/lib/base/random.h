@@ -20,7 +20,7 @@ static inline uint64_t random_next(struct random *random)
 /* Uniform from 0 to bound - 1. */
 static inline uint64_t random_below(struct random *random, uint64_t bound)
 {
-    return (uint64_t)(((__uint128_t)random_next(random) * bound) >> 64);
+    return hash_scale(random_next(random), bound);
 }
 
 /* Uniform between 0 and 1, and never either. */

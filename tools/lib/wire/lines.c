@@ -19,7 +19,7 @@ void lines_begin_header(struct buffer *out, const char *kind, const struct pacin
 
 void lines_begin_slide(struct buffer *out, const struct slide_line *line)
 {
-    buffer_add(out, line->after_end ? "after" : "slide", 5);
+    buffer_add(out, line->slide.place == SLIDE_EXTRA ? "after" : "slide", 5);
     buffer_add_string(out, " time=");
     buffer_add_seconds(out, line->slide.time);
     lines_add_count(out, " updates=", line->slide.updates);
@@ -134,7 +134,7 @@ enum line_step lines_next(struct line_reader *reader, struct slide_line *line, s
         reader->ended = true;
         return LINE_END;
     }
-    *line = (struct slide_line){.after_end = reader->ended};
+    *line = (struct slide_line){.slide.place = reader->ended ? SLIDE_EXTRA : SLIDE_USUAL};
     bool named = slice_starts_with(*fields, reader->ended ? "after " : "slide ");
     if (named)
         *fields = slice_after(*fields, strlen("slide "));

@@ -8,13 +8,13 @@
  * This module has what both kinds share. Their own fields follow on the same lines. */
 #pragma once
 
+#include "base/io/input.h"
 #include "sketch/window/slide_clock.h"
 
 struct slide_line {
     struct slide slide;
     uint64_t skipped;     /* slides so far that got no line, because the reader was too slow */
     struct slice missing; /* merged inputs that were silent, as words between commas */
-    bool after_end;
 };
 
 /* These two leave the line open for more fields, and then a newline. */

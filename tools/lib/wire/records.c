@@ -24,11 +24,6 @@ struct start_block {
 
 static_assert(sizeof(struct block_head) == 8 && sizeof(struct start_block) == 16);
 
-bool records_are_binary(struct slice start)
-{
-    return start.size && start.data[0] == magic[0];
-}
-
 static size_t open_block(struct buffer *out, enum block_type type)
 {
     buffer_add(out, &(struct block_head){type, 0}, sizeof(struct block_head));

@@ -1,10 +1,8 @@
 /* The binary form of records, from cms-parse to cms-sketch. See cms-records(5). */
 #pragma once
 
+#include "base/io/input.h"
 #include "base/rows/batch.h"
-
-/* Whether a stream that starts with these bytes (one is enough) is meant as binary records. */
-bool records_are_binary(struct slice start);
 
 struct records_writer {
     uint32_t naming, names_sent;

@@ -24,39 +24,66 @@ void results_write_header(struct buffer *out, const struct results_writer *write
 /* From 0 to 1, to four places. */
 static void add_fraction(struct buffer *out, double fraction)
 {
-    buffer_add_byte(out, ',');
     buffer_add_seconds(out, llround(fraction * 1e4) * 100);
 }
 
-static void add_top_clients(struct buffer *out, const struct top_clients *top_clients)
+static void add_name(struct buffer *out, struct notation notation, struct slice name)
 {
-    for (unsigned i = 0; i < top_clients->count; i++) {
-        const struct contributor *contributor = &top_clients->clients[i];
-        buffer_add_byte(out, '|');
-        client_format_word(out, contributor->address, contributor->label);
-        add_fraction(out, contributor->share);
-    }
+    (notation.is_json ? escape_json : escape_word)(out, name);
 }
 
-static void add_group(struct buffer *out, const struct group *group)
+static void begin_field(struct buffer *out, struct notation notation, const char *name)
 {
+    buffer_add_byte(out, notation.between);
+    if (notation.is_json)
+        buffer_printf(out, "\"%s\":", name);
+}
+
+void results_add_clients(struct buffer *out, struct notation notation,
+                         const struct top_clients *clients)
+{
+    static struct buffer name;
+    buffer_add_string(out, notation.is_json ? "[" : "");
+    for (unsigned i = 0; i < clients->count; i++) {
+        name.size = 0;
+        client_format(&name, clients->clients[i].address, clients->clients[i].label);
+        buffer_add_string(out, !notation.is_json ? "|" : i ? ",{\"client\":" : "{\"client\":");
+        add_name(out, notation, buffer_slice(&name));
+        begin_field(out, notation, "share");
+        add_fraction(out, clients->clients[i].share);
+        buffer_add_string(out, notation.is_json ? "}" : "");
+    }
+    buffer_add_string(out, notation.is_json ? "]" : "");
+}
+
+void results_add_servers(struct buffer *out, struct notation notation, const struct group *group)
+{
+    buffer_add_string(out, notation.is_json ? "[" : "");
     for (uint32_t i = 0; i < group->size; i++) {
-        buffer_add_string(out, i ? "," : " group=");
-        escape_word(out, group->servers[i]);
+        buffer_add(out, &notation.between, i > 0);
+        add_name(out, notation, group->servers[i]);
     }
-    add_top_clients(out, &group->top_clients);
+    buffer_add_string(out, notation.is_json ? "]" : "");
 }
 
-static void add_pair(struct buffer *out, const struct listed_pair *pair)
+void results_add_pair(struct buffer *out, struct notation notation, const struct listed_pair *pair)
 {
-    buffer_add_string(out, " pair=");
-    escape_word(out, pair->a);
-    buffer_add_byte(out, ',');
-    escape_word(out, pair->b);
-    lines_add_count(out, ",", pair->similarity);
-    lines_add_count(out, ",", pair->at_most);
-    add_fraction(out, pair->cosine);
-    add_top_clients(out, &pair->top_clients);
+    buffer_add_string(out, notation.is_json ? "{\"a\":" : "");
+    add_name(out, notation, pair->a);
+    begin_field(out, notation, "b");
+    add_name(out, notation, pair->b);
+    for (size_t i = 0; i < countof(pair_figures); i++) {
+        const void *value = (const char *)pair + pair_figures[i].offset;
+        begin_field(out, notation, pair_figures[i].name);
+        if (pair_figures[i].is_fraction)
+            add_fraction(out, *(const double *)value);
+        else
+            buffer_add_count(out, *(const uint64_t *)value);
+    }
+    if (notation.is_json)
+        begin_field(out, notation, "clients");
+    results_add_clients(out, notation, &pair->top_clients);
+    buffer_add_string(out, notation.is_json ? "}" : "");
 }
 
 void results_set_findings(struct results_writer *writer, const struct findings *findings)
@@ -74,10 +101,16 @@ void results_set_findings(struct results_writer *writer, const struct findings *
         buffer_printf(out, " epsilon_needed=%.1g", findings->epsilon_needed);
     for (int i = 0; writer->query.list && i < QUANTILE_COUNT; i++)
         lines_add_count(out, i ? "," : " quantiles=", findings->quantiles[i]);
-    for (size_t i = 0; i < findings->group_count; i++)
-        add_group(out, &findings->groups[i]);
-    for (size_t i = 0; i < findings->listed_count; i++)
-        add_pair(out, &findings->listed[i]);
+    const struct notation notation = {','};
+    for (size_t i = 0; i < findings->group_count; i++) {
+        buffer_add_string(out, " group=");
+        results_add_servers(out, notation, &findings->groups[i]);
+        results_add_clients(out, notation, &findings->groups[i].top_clients);
+    }
+    for (size_t i = 0; i < findings->listed_count; i++) {
+        buffer_add_string(out, " pair=");
+        results_add_pair(out, notation, &findings->listed[i]);
+    }
     buffer_add_byte(out, '\n');
 }
 
@@ -139,26 +172,28 @@ static bool parse_top_clients(struct results_reader *reader, struct slice text,
 
 static bool parse_pair(struct results_reader *reader, struct slice text)
 {
-    MEMORY_RESERVE(reader->listed, reader->listed_capacity, reader->findings.listed_count + 1);
-    struct listed_pair *pair = &reader->listed[reader->findings.listed_count++];
+    array_add(&reader->listed, (struct listed_pair){});
+    struct listed_pair *pair = array_last(&reader->listed);
     struct slice head = slice_cut(&text, '|');
     pair->a = take_name(reader, &head);
     pair->b = take_name(reader, &head);
-    return number_parse_count(slice_cut(&head, ','), &pair->similarity) &&
-           number_parse_count(slice_cut(&head, ','), &pair->at_most) &&
-           parse_fraction(head, &pair->cosine) &&
-           parse_top_clients(reader, text, &pair->top_clients);
+    for (size_t i = 0; i < countof(pair_figures); i++) {
+        void *value = (char *)pair + pair_figures[i].offset;
+        struct slice figure = slice_cut(&head, ',');
+        if (!(pair_figures[i].is_fraction ? parse_fraction(figure, value)
+                                          : number_parse_count(figure, value)))
+            return false;
+    }
+    return parse_top_clients(reader, text, &pair->top_clients);
 }
 
-static bool parse_group(struct results_reader *reader, struct slice text, size_t *names_used)
+static bool parse_group(struct results_reader *reader, struct slice text)
 {
-    MEMORY_RESERVE(reader->groups, reader->group_capacity, reader->findings.group_count + 1);
-    struct group *group = &reader->groups[reader->findings.group_count++];
+    array_add(&reader->groups, (struct group){});
+    struct group *group = array_last(&reader->groups);
     struct slice servers = slice_cut(&text, '|');
-    for (group->size = 0; servers.size; group->size++) {
-        MEMORY_RESERVE(reader->group_names, reader->name_capacity, *names_used + 1);
-        reader->group_names[(*names_used)++] = take_name(reader, &servers);
-    }
+    for (group->size = 0; servers.size; group->size++)
+        array_add(&reader->group_names, take_name(reader, &servers));
     return group->size > 0 && parse_top_clients(reader, text, &group->top_clients);
 }
 
@@ -191,20 +226,25 @@ bool results_parse(struct results_reader *reader, struct slice fields)
     *findings = (struct findings){.pairs = UINT64_MAX, .at_most = UINT64_MAX};
     reader->names.size = 0;
     buffer_reserve(&reader->names, fields.size);
-    size_t names_used = 0;
+    reader->listed.count = reader->groups.count = reader->group_names.count = 0;
     for (struct slice name, value; lines_take_field(&fields, &name, &value);) {
         if (!(slice_is(name, "pair")    ? parse_pair(reader, value)
-              : slice_is(name, "group") ? parse_group(reader, value, &names_used)
+              : slice_is(name, "group") ? parse_group(reader, value)
                                         : parse_number(findings, name, value)))
             return lines_malformed(&reader->lines, "a field's value cannot be read");
     }
     if (pair_query_has_threshold(&reader->query) &&
         (findings->pairs == UINT64_MAX || findings->at_most == UINT64_MAX))
         return lines_malformed(&reader->lines, "it lacks pairs or at_most");
-    for (size_t i = 0, start = 0; i < findings->group_count; start += reader->groups[i++].size)
-        reader->groups[i].servers = reader->group_names + start;
-    findings->groups = reader->groups;
-    findings->listed = reader->listed;
+    const struct slice *names = reader->group_names.items;
+    ARRAY_EACH (group, &reader->groups) {
+        group->servers = names;
+        names += group->size;
+    }
+    findings->groups = reader->groups.items;
+    findings->group_count = reader->groups.count;
+    findings->listed = reader->listed.items;
+    findings->listed_count = reader->listed.count;
     return true;
 }
 
@@ -212,7 +252,7 @@ void results_close(struct results_reader *reader)
 {
     input_close(&reader->lines.input);
     buffer_free(&reader->names);
-    memory_free(reader->listed);
-    memory_free(reader->groups);
-    memory_free(reader->group_names);
+    array_free(&reader->listed);
+    array_free(&reader->groups);
+    array_free(&reader->group_names);
 }

@@ -1,8 +1,20 @@
 /* Result lines: the findings for each slide, from cms-pairs or cms-exact. See cms-lines(5). */
 #pragma once
 
-#include "sketch/pairs/pairs.h"
+#include "sketch/pairs/findings.h"
 #include "wire/lines.h"
+
+/* How lists of pairs, groups and clients are written. Result lines, TSV and JSON differ only in
+ * this. */
+struct notation {
+    char between; /* a pair's fields, a group's servers, or a client and its share */
+    bool is_json;
+};
+
+void results_add_pair(struct buffer *out, struct notation notation, const struct listed_pair *pair);
+void results_add_servers(struct buffer *out, struct notation notation, const struct group *group);
+void results_add_clients(struct buffer *out, struct notation notation,
+                         const struct top_clients *clients);
 
 struct results_writer {
     struct pair_query query;
@@ -23,10 +35,9 @@ struct results_reader {
     struct pair_query query;
     struct findings findings;
     struct buffer names; /* unescaped */
-    struct listed_pair *listed;
-    struct group *groups;
-    struct slice *group_names;
-    size_t listed_capacity, group_capacity, name_capacity;
+    ARRAY(struct listed_pair) listed;
+    ARRAY(struct group) groups;
+    ARRAY(struct slice) group_names;
 };
 
 /* Opens `path` and reads the header. Slides are then read with lines_next. */

@@ -16,7 +16,9 @@ struct buffer {
 /* Returns the end of the buffer, with room for `size` more bytes. The caller adds to its size. */
 static inline char *buffer_reserve(struct buffer *buffer, size_t size)
 {
-    MEMORY_RESERVE(buffer->data, buffer->capacity, buffer->size + size + READ_SLACK);
+    size_t needed = buffer->size + size + READ_SLACK;
+    if (needed > buffer->capacity)
+        buffer->data = memory_grow(buffer->data, &buffer->capacity, needed, 1);
     return buffer->data + buffer->size;
 }
 

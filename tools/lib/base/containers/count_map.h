@@ -2,6 +2,8 @@
  * without a scan of the hash table. A zeroed tally is empty. */
 #pragma once
 
+#include "base/hash.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -22,16 +24,9 @@ struct count_map count_map_in(uint64_t *keys, uint32_t *counts, uint32_t *slots,
 /* Makes room for more entries. */
 void count_map_enlarge(struct count_map *count_map);
 
-/* Its high bits depend on all of the key's. */
-static inline uint64_t count_map_mix(uint64_t key)
-{
-    key *= UINT64_C(0x9E3779B97F4A7C15);
-    return (key ^ key >> 32) * UINT64_C(0xD6E8FEB86659FD93);
-}
-
 static inline size_t count_map_home(const struct count_map *count_map, uint64_t key)
 {
-    return count_map_mix(key) >> count_map->shift;
+    return hash_quickly(key) >> count_map->shift;
 }
 
 static inline size_t count_map_slot_mask(const struct count_map *count_map)

@@ -2,14 +2,9 @@
 #pragma once
 
 #include "base/containers/buffer.h"
+#include "base/visible.h"
 
-/* No escape makes its text more than this many times as long. */
-constexpr int ESCAPE_GROWTH = 4;
-
-/* Copies `text` with control characters written as \xNN. Returns the size written. */
-size_t escape_for_terminal(struct slice text, char *shown);
-
-/* The same, appended. */
+/* Appends `text` with control characters written as \xNN. */
 void escape_shown(struct buffer *out, struct slice text);
 
 /* Appends `text` as a JSON string, quotes and all. */

@@ -36,6 +36,12 @@ bool input_open(struct input *input, const char *path)
     return true;
 }
 
+char **input_paths(char **operands)
+{
+    static char *standard_input[] = {"-", nullptr};
+    return *operands ? operands : standard_input;
+}
+
 void input_close(struct input *input)
 {
     if (input->descriptor > STDIN_FILENO)

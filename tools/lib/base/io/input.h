@@ -4,14 +4,6 @@
 
 #include "base/containers/buffer.h"
 
-/* What came of asking a stream for its next piece. */
-enum step {
-    STEP_READY,
-    STEP_IDLE, /* the deadline passed first */
-    STEP_END,
-    STEP_FAILED, /* see error_message() */
-};
-
 struct input {
     const char *name; /* for messages */
     int descriptor;
@@ -26,6 +18,9 @@ struct input {
 
 /* Opens `path`, or standard input for null or "-". It does not wait for a FIFO to get a writer. */
 bool input_open(struct input *input, const char *path);
+
+/* The files that a command line names, up to a null: standard input if it names none. */
+char **input_paths(char **operands);
 
 void input_close(struct input *input);
 

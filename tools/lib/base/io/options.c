@@ -8,7 +8,9 @@
 #include <getopt.h>
 #include <stdlib.h>
 
-enum { MOST_OPTIONS = 48, HELP_COLUMN = 26, CODE_HELP = 256, CODE_VERSION, CODE_FIRST };
+constexpr int MOST_OPTIONS = 48;
+constexpr int HELP_COLUMN = 26;
+enum { CODE_HELP = 256, CODE_VERSION, CODE_LIST, CODE_FIRST };
 
 static void print_option(const struct option_spec *option)
 {
@@ -36,6 +38,16 @@ static void print_help(const struct command *command)
     print_option(&(struct option_spec){.name = "version", .help = "print the version and exit"});
     buffer_printf(&output, "\nExample:\n  %s\n\nThe manual is %s(1).\n", command->example,
                   command->name);
+}
+
+/* For pipeline.sh and cms-spark, so that they need no list of their own. */
+static void list_passed_options(const struct option_spec *option)
+{
+    for (; option->name; option++)
+        if (option->reach != OPTION_BY_HAND)
+            buffer_printf(&output, "--%s %s %s\n", option->name,
+                          option->reach == OPTION_ANYWHERE ? "anywhere" : "one-host",
+                          option->value ? option->value : "");
 }
 
 static bool parse_choice(const char *choices, const char *text, int *position)
@@ -99,6 +111,7 @@ static void describe_for_getopt(const struct option_spec *options, struct option
 {
     *names++ = (struct option){"help", no_argument, nullptr, CODE_HELP};
     *names++ = (struct option){"version", no_argument, nullptr, CODE_VERSION};
+    *names++ = (struct option){"passed-options", no_argument, nullptr, CODE_LIST};
     for (int i = 0; options[i].name; i++) {
         bool has_value = options[i].kind != OPTION_FLAG;
         names[i] = (struct option){options[i].name, has_value, nullptr, CODE_FIRST + i};
@@ -111,9 +124,9 @@ static void describe_for_getopt(const struct option_spec *options, struct option
 
 char **options_parse(const struct command *command, int argc, char **argv)
 {
-    struct option names[MOST_OPTIONS + 3] = {};
+    struct option names[MOST_OPTIONS + 4] = {};
     char letters[2 * MOST_OPTIONS + 1] = {};
-    program_start(command->name);
+    program_start(command->name, output_salvage);
     describe_for_getopt(command->options, names, letters);
     argv[0] = (char *)command->name; /* getopt starts its messages with this */
 
@@ -124,7 +137,9 @@ char **options_parse(const struct command *command, int argc, char **argv)
             print_help(command);
         if (code == CODE_VERSION)
             buffer_printf(&output, "%s %s\n", command->name, PROGRAM_VERSION);
-        if (code == CODE_HELP || code == CODE_VERSION)
+        if (code == CODE_LIST)
+            list_passed_options(command->options);
+        if (code >= CODE_HELP && code < CODE_FIRST)
             exit(output_close());
         for (int i = 0; command->options[i].name; i++)
             if (code == CODE_FIRST + i || code == command->options[i].letter)

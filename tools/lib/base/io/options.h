@@ -17,6 +17,9 @@ enum option_kind {
 /* For a --seed that has not been given. */
 constexpr uint64_t SEED_UNSET = UINT64_MAX;
 
+/* Which of the programs that run whole pipelines pass an option on to its stage. */
+enum option_reach { OPTION_ANYWHERE, OPTION_ONE_HOST, OPTION_BY_HAND };
+
 struct option_spec {
     const char *name;
     const char *value; /* what help calls the value */
@@ -25,6 +28,7 @@ struct option_spec {
     void *target;
     double least, most;
     char letter;
+    enum option_reach reach;
 };
 
 struct command {

@@ -1,70 +1,114 @@
 #include "base/io/table.h"
 
 #include "base/io/escape.h"
+#include "base/io/output.h"
 
-constexpr int TABLE_WIDTH = 20;
+#include <unistd.h>
 
-/* Returns where the cell's text starts. */
-static size_t begin_cell(struct table *table)
+constexpr size_t USUAL_WIDTH = 20;
+constexpr int MOST_ALIGNED_COLUMNS = 16;
+
+bool table_begin_heading(struct table *table)
 {
-    if (table->style == TABLE_JSON)
-        buffer_printf(table->out, "%c\"%s\":", table->next ? ',' : '{', table->names[table->next]);
-    else if (table->next)
-        buffer_add_byte(table->out, " \t,"[table->style]);
-    return table->out->size;
+    return table->heading = table->style != TABLE_JSON;
 }
 
-static void end_cell(struct table *table, size_t start)
+/* Takes the open cell's text back, for a call to write it again in another form. */
+static struct slice take_back(struct table *table)
 {
-    size_t size = table->out->size - start;
-    table->next = (table->next + 1) % table->column_count;
-    if (!table->next)
-        buffer_add_string(table->out, table->style == TABLE_JSON ? "}\n" : "\n");
-    else if (table->style == TABLE_ALIGNED && size < TABLE_WIDTH)
-        buffer_printf(table->out, "%*s", (int)(TABLE_WIDTH - size), "");
+    static struct buffer text;
+    text.size = 0;
+    buffer_add_slice(&text, slice_after(buffer_slice(table->out), table->cell_start));
+    table->out->size = table->cell_start;
+    return buffer_slice(&text);
 }
 
-void table_header(struct table *table)
+static void end_cell(struct table *table)
 {
-    for (unsigned i = 0; table->style != TABLE_JSON && i < table->column_count; i++) {
-        size_t start = begin_cell(table);
-        buffer_add_string(table->out, table->names[i]);
-        end_cell(table, start);
+    static const char *const absent[] = {"-", "-", "", "null"};
+    struct buffer *out = table->out;
+    if (table->heading) {
+        out->size = table->cell_start;
+        buffer_add_string(out, table->column.name);
+    } else if (table->column.kind == CELL_LIST && table->style == TABLE_CSV) {
+        struct slice text = take_back(table);
+        buffer_printf(out, "\"%.*s\"", (int)text.size, text.data);
+    } else if (out->size == table->cell_start) {
+        buffer_add_string(out, absent[table->style]);
+    } else if (table->column.kind == CELL_TEXT && table->style == TABLE_JSON) {
+        escape_json(out, take_back(table));
+    }
+    if (table->style == TABLE_ALIGNED && table->column.width) {
+        struct slice text = take_back(table);
+        buffer_printf(out, "%*.*s", table->column.width, (int)text.size, text.data);
     }
 }
 
-void table_count(struct table *table, uint64_t count)
-{
-    size_t start = begin_cell(table);
-    buffer_add_count(table->out, count);
-    end_cell(table, start);
-}
-
-void table_seconds(struct table *table, int64_t time)
-{
-    size_t start = begin_cell(table);
-    buffer_add_seconds(table->out, time);
-    end_cell(table, start);
-}
-
-void table_name(struct table *table, struct slice name)
-{
-    size_t start = begin_cell(table);
-    (table->style == TABLE_JSON ? escape_json : escape_word)(table->out, name);
-    end_cell(table, start);
-}
-
-void table_date(struct table *table, int64_t time)
+struct buffer *table_cell(struct table *table, struct table_column column)
 {
     struct buffer *out = table->out;
-    size_t start = begin_cell(table);
-    const char *quote = table->style == TABLE_JSON ? "\"" : "";
-    buffer_add_string(out, quote);
+    if (table->in_row) {
+        end_cell(table);
+        size_t size = out->size - table->cell_start;
+        if (table->style == TABLE_ALIGNED && !table->column.width && size < USUAL_WIDTH)
+            buffer_printf(out, "%*s", (int)(USUAL_WIDTH - size), "");
+        buffer_add_byte(out, " \t,,"[table->style]);
+    }
+    if (table->style == TABLE_JSON) {
+        buffer_add_string(out, table->in_row ? "\"" : "{\"");
+        buffer_add_string(out, column.name);
+        buffer_add_string(out, "\":");
+    }
+    table->in_row = true;
+    table->column = column;
+    table->cell_start = out->size;
+    return out;
+}
+
+void table_count(struct table *table, const char *name, uint64_t count)
+{
+    buffer_add_count(table_cell(table, (struct table_column){name}), count);
+}
+
+void table_name(struct table *table, const char *name, struct slice text)
+{
+    struct buffer *out = table_cell(table, (struct table_column){name});
+    (table->style == TABLE_JSON ? escape_json : escape_word)(out, text);
+}
+
+void table_date(struct table *table, const char *name, int64_t time)
+{
+    struct buffer *out = table_cell(table, (struct table_column){name, CELL_TEXT});
     buffer_add_date(out, time);
-    buffer_add_string(out, quote);
     if (table->style == TABLE_CSV) {
-        *(char *)memchr(out->data + start, 'T', out->size - start) = ' ';
+        *(char *)memchr(out->data + table->cell_start, 'T', out->size - table->cell_start) = ' ';
         out->size--;
     }
-    end_cell(table, start);
+}
+
+void table_end_row(struct table *table)
+{
+    end_cell(table);
+    buffer_add_string(table->out, table->style == TABLE_JSON ? "}\n" : "\n");
+    table->heading = table->in_row = false;
+}
+
+void table_align_output(void)
+{
+    if (!isatty(STDOUT_FILENO))
+        return;
+    struct slice text = take_back(&(struct table){.out = &output});
+    size_t widths[MOST_ALIGNED_COLUMNS] = {};
+    for (int printing = 0; printing < 2; printing++) {
+        for (struct slice rest = text; rest.size;) {
+            struct slice row = slice_cut(&rest, '\n');
+            for (int column = 0; row.size && column < MOST_ALIGNED_COLUMNS; column++) {
+                struct slice cell = slice_cut(&row, '\t');
+                widths[column] = cell.size > widths[column] ? cell.size : widths[column];
+                if (printing)
+                    buffer_printf(&output, "%-*.*s%s", row.size ? (int)widths[column] : 0,
+                                  (int)cell.size, cell.data, row.size ? "  " : "\n");
+            }
+        }
+    }
 }

@@ -3,7 +3,6 @@
 
 #include "base/clock.h"
 #include "base/containers/names.h"
-#include "base/io/input.h"
 #include "base/rows/client.h"
 
 constexpr int BATCH_ROWS = 8192;

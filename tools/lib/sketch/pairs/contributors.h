@@ -2,8 +2,8 @@
  * may be used. */
 #pragma once
 
+#include "sketch/pairs/findings.h"
 #include "sketch/pairs/groups.h"
-#include "sketch/pairs/pairs.h"
 
 struct contributors {
     struct count_map requests; /* only to number the clients */

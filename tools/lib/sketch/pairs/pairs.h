@@ -1,75 +1,8 @@
 /* Finds the pairs of servers that share their clients, in one snapshot after another. */
 #pragma once
 
-#include "base/io/options.h"
 #include "sketch/countmin/snapshot.h"
-
-constexpr double PAIRS_NO_TAU = -1.0;
-
-/* A pair is over the threshold if it reaches both tau and the cosine. */
-struct pair_query {
-    double tau;    /* or PAIRS_NO_TAU */
-    double cosine; /* or 0 */
-    uint64_t list; /* how many of the strongest to name */
-    bool textbook; /* leave the collision noise in */
-};
-
-/* clang-format off */
-#define PAIR_OPTIONS(query)                                                                        \
-    {"tau", "T", "count the pairs whose similarity is at least this",                              \
-     OPTION_REAL, &(query).tau, 0, 2e19},                                                          \
-    {"cosine", "C", "count the pairs whose cosine is at least this",                               \
-     OPTION_REAL, &(query).cosine, 1e-6, 1},                                                       \
-    {"list", "N|all", "name the N strongest pairs and their clients, and give quantiles",          \
-     OPTION_COUNT, &(query).list, 1, 2e19}
-/* clang-format on */
-
-/* Fails if the query asks for nothing. */
-bool pair_query_check(const struct pair_query *query);
-
-constexpr int MOST_CONTRIBUTORS = 3;
-
-/* The clients who contribute most to a similarity, the largest share first. */
-struct top_clients {
-    unsigned count;
-    struct contributor {
-        uint32_t address;
-        struct slice label; /* as in client.h */
-        double share;
-    } clients[MOST_CONTRIBUTORS];
-};
-
-struct listed_pair {
-    struct slice a, b;
-    uint64_t similarity, at_most;
-    double cosine;
-    struct top_clients top_clients;
-};
-
-/* Servers connected by pairs over the threshold. */
-struct group {
-    uint32_t size;
-    const struct slice *servers;
-    struct top_clients top_clients; /* only with a list */
-};
-
-enum { QUANTILE_50, QUANTILE_90, QUANTILE_99, QUANTILE_100, QUANTILE_COUNT };
-
-struct findings {
-    uint32_t servers;
-    uint64_t pairs, at_most;
-    double noise;          /* the typical error of the estimates that were worked out */
-    double epsilon_needed; /* 0 unless noise leaves the count in doubt */
-    uint64_t quantiles[QUANTILE_COUNT]; /* only with a list */
-    size_t listed_count, group_count;
-    const struct listed_pair *listed; /* the strongest first */
-    const struct group *groups;       /* the largest first */
-};
-
-static inline bool pair_query_has_threshold(const struct pair_query *query)
-{
-    return query->tau != PAIRS_NO_TAU || query->cosine > 0;
-}
+#include "sketch/pairs/findings.h"
 
 struct pair_finder;
 

@@ -22,7 +22,7 @@ static void note_sightings(struct sparse_pairs *search, const struct roster *ros
         const struct server_sketch *list = roster->members[server].sketch;
         MEMORY_RESERVE(search->marks, search->mark_capacity, entries + list->listed + AHEAD);
         for (size_t i = 0; i < list->listed; i++)
-            search->marks[entries + i] = (uint32_t)(count_map_mix(list->keys[i]) >> 32);
+            search->marks[entries + i] = (uint32_t)(hash_quickly(list->keys[i]) >> 32);
         entries += list->listed;
     }
     uint32_t *restrict marks = search->marks;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "sketch/countmin/estimate.h"
+#include "sketch/pairs/findings.h"
 #include "sketch/pairs/groups.h"
-#include "sketch/pairs/pairs.h"
 #include "sketch/pairs/quantiles.h"
 
 struct measured_pair {

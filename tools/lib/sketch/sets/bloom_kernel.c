@@ -59,7 +59,7 @@ ALWAYS_INLINE bool visit_classic(const struct bloom_layer *layer, uint64_t hash,
 {
     uint64_t present = 1;
     for (uint32_t probe = 0; probe < layer->hashes; probe++) {
-        uint64_t bit = bloom_scale(bloom_remix(layer, hash, probe), layer->bits);
+        uint64_t bit = hash_scale(bloom_remix(layer, hash, probe), layer->bits);
         present &= layer->words[bit / 64] >> bit % 64;
         if (adding)
             layer->words[bit / 64] |= UINT64_C(1) << bit % 64;

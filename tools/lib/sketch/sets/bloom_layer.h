@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/cpu.h"
+#include "base/hash.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -33,11 +34,6 @@ static inline size_t bloom_layer_bytes(const struct bloom_layer *layer)
     return bloom_layer_words(layer) * sizeof *layer->words;
 }
 
-static inline uint64_t bloom_scale(uint64_t hash, uint64_t range)
-{
-    return (uint64_t)((__uint128_t)hash * range >> 64);
-}
-
 /* Further bits from a key's one hash. They differ from level to level. */
 static inline uint64_t bloom_remix(const struct bloom_layer *layer, uint64_t hash, uint32_t round)
 {
@@ -53,8 +49,8 @@ static inline uint64_t bloom_remix(const struct bloom_layer *layer, uint64_t has
 static inline size_t bloom_probe_word(const struct bloom_layer *layer, uint64_t hash,
                                       uint32_t probe)
 {
-    return layer->classic ? bloom_scale(bloom_remix(layer, hash, probe), layer->bits) / 64
-                          : bloom_scale(hash, layer->bits / BLOOM_BLOCK_BITS) * BLOOM_BLOCK_WORDS;
+    return layer->classic ? hash_scale(bloom_remix(layer, hash, probe), layer->bits) / 64
+                          : hash_scale(hash, layer->bits / BLOOM_BLOCK_BITS) * BLOOM_BLOCK_WORDS;
 }
 
 struct bloom_kernel {

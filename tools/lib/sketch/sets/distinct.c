@@ -70,8 +70,9 @@ static void add_to_sketch(void *sketch, const struct distinct_rules *rules, cons
 static void start_sketch(struct distinct *counter, const struct distinct_rules *rules)
 {
     counter->sketch = memory_zeroed(distinct_sketch_size(rules), 1);
-    add_to_sketch(counter->sketch, rules, counter->exact.keys, counter->exact.size);
-    count_map_free(&counter->exact);
+    KEY_MAP_EACH (entry, &counter->exact)
+        add_to_sketch(counter->sketch, rules, &entry->key, 1);
+    key_map_free(&counter->exact);
 }
 
 void distinct_add(struct distinct *counter, const struct distinct_rules *rules,
@@ -82,8 +83,8 @@ void distinct_add(struct distinct *counter, const struct distinct_rules *rules,
                                                         : distinct_sketch_size(rules) / SET_BYTES;
     size_t done = 0;
     while (!counter->sketch && done < count) {
-        count_map_add(&counter->exact, hashes[done++], 0);
-        if (counter->exact.size > most_exact)
+        *key_map_at(&counter->exact, hashes[done++]) = true;
+        if (counter->exact.count > most_exact)
             start_sketch(counter, rules);
     }
     if (done < count)
@@ -93,7 +94,8 @@ void distinct_add(struct distinct *counter, const struct distinct_rules *rules,
 void distinct_merge(struct distinct *counter, const struct distinct_rules *rules,
                     const struct distinct *other)
 {
-    distinct_add(counter, rules, other->exact.keys, other->exact.size);
+    KEY_MAP_EACH (entry, &other->exact)
+        distinct_add(counter, rules, &entry->key, 1);
     if (!other->sketch)
         return;
     if (!counter->sketch)
@@ -176,7 +178,7 @@ static double estimate_from_bitmaps(const uint64_t *bitmaps, const struct distin
 uint64_t distinct_estimate(const struct distinct *counter, const struct distinct_rules *rules)
 {
     if (!counter->sketch)
-        return counter->exact.size;
+        return counter->exact.count;
     double estimate = rules->method == DISTINCT_FM
                           ? estimate_from_bitmaps(counter->sketch, rules)
                           : estimate_from_registers(counter->sketch, distinct_sketch_size(rules));
@@ -185,7 +187,7 @@ uint64_t distinct_estimate(const struct distinct *counter, const struct distinct
 
 void distinct_free(struct distinct *counter)
 {
-    count_map_free(&counter->exact);
+    key_map_free(&counter->exact);
     memory_free(counter->sketch);
     counter->sketch = nullptr;
 }

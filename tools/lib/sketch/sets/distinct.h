@@ -6,7 +6,7 @@
  * smaller. The classic method of Flajolet and Martin keeps a bitmap for each of many hashes. */
 #pragma once
 
-#include "base/containers/count_map.h"
+#include "base/containers/key_map.h"
 
 enum distinct_method { DISTINCT_ULL, DISTINCT_FM, DISTINCT_EXACT };
 
@@ -18,7 +18,7 @@ struct distinct_rules {
 };
 
 struct distinct {
-    struct count_map exact;
+    struct key_map exact; /* a set of hashes */
     void *sketch;
 };
 

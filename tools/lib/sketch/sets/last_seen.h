@@ -2,14 +2,12 @@
  * the window. Set `window` in a zeroed struct to start. */
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
+#include "base/containers/key_map.h"
 
 struct last_seen {
     int64_t window;
     int64_t previous; /* the time of the last row */
-    struct sighting *slots;
-    size_t slot_count, used;
+    struct key_map times;
 };
 
 /* Notes a sighting, and says whether there was another less than a window away from it. */

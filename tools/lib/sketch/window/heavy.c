@@ -64,7 +64,7 @@ static size_t filter_index(uint64_t key)
 /* Adds `step` to a client's weight, and returns that. */
 static inline uint32_t weigh(struct weights *weights, uint64_t key, uint32_t step)
 {
-    uint64_t hash = count_map_mix(key);
+    uint64_t hash = hash_quickly(key);
     uint32_t first = weights->columns[hash >> (64 - weights->bits)][0] += step;
     uint32_t second = weights->columns[hash << MOST_WEIGHT_BITS >> (64 - weights->bits)][1] += step;
     return first < second ? first : second;

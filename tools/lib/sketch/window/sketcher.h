@@ -1,9 +1,9 @@
-/* Runs a source of requests through a sliding window, and calls back after each slide. */
+/* A sliding window with the buffers that feed it, and its options. */
 #pragma once
 
 #include "base/io/options.h"
+#include "sketch/window/row_buffers.h"
 #include "sketch/window/slide_clock.h"
-#include "sketch/window/window.h"
 
 struct sketcher_settings {
     struct pacing pacing;
@@ -28,16 +28,16 @@ struct sketcher_settings {
     {"heavy", "N", "how many of the heaviest clients to count one by one (512)",                   \
      OPTION_COUNT, &(settings).heavy_clients, 0, SHAPE_MOST_HEAVY},                                \
     {"memory", "SIZE", "refuse to use more than this (3/4 of the machine's)",                      \
-     OPTION_SIZE, &(settings).memory}
+     OPTION_SIZE, &(settings).memory, .reach = OPTION_ONE_HOST}
 /* clang-format on */
 
-struct sketcher_client {
-    void *context;
-    /* `final` marks the slide that the end of input closes, which one more may follow. False stops
-     * the sketcher. */
-    bool (*slide)(void *context, const struct slide *slide, struct window *window, bool final);
-};
+/* With no shape the counts are exact. */
+struct row_buffers sketcher_create(const struct sketcher_settings *settings,
+                                   const struct shape *shape);
 
-/* Runs to the end of the source. With no shape the counts are exact. */
-bool sketcher_run(const struct sketcher_settings *settings, const struct shape *shape,
-                  struct source *source, const struct sketcher_client *client);
+bool sketcher_add(struct row_buffers *buffers, const struct row_run *rows);
+
+/* Brings the window up to the slide that has just closed. */
+bool sketcher_close_slide(struct row_buffers *buffers, const struct slide_clock *slides);
+
+void sketcher_free(struct row_buffers *buffers);

@@ -11,46 +11,69 @@ struct pacing {
     bool merged; /* from live exports, of which some may go missing */
 };
 
+enum slide_place : uint64_t {
+    SLIDE_USUAL,
+    SLIDE_FINAL, /* the end of input closed it */
+    /* One more, after a replay that ended on an odd slide. Reports usually come every second slide,
+     * and the last one then falls in step too. */
+    SLIDE_EXTRA,
+};
+
 /* A slide that has closed. */
 struct slide {
     int64_t time;
     uint64_t updates; /* rows so far */
     uint64_t late;    /* those of them that came after their time had left the window */
     int64_t lateness; /* how long they would have had to be waited for */
+    enum slide_place place;
 };
 
-/* What a slide clock drives. Panes are slides, known by their ends. False stops the clock. */
-struct slide_clock_client {
-    void *context;
-    /* Takes rows `first` to `end` - 1, which all belong in `pane`. */
-    bool (*add)(void *context, const struct batch *batch, uint32_t first, uint32_t end,
-                int64_t pane);
-    /* Takes out the panes up to and including `pane`, and says whether any row is left. */
-    bool (*expire)(void *context, int64_t pane, bool *holds_rows);
-    bool (*close)(void *context, const struct slide *slide);
+/* Rows `first` to `end` - 1, which all belong in one pane. A pane is a slide, known by its end. */
+struct row_run {
+    const struct batch *batch;
+    uint32_t first, end;
+    int64_t pane;
+    int64_t gone; /* panes up to this one have left the window */
 };
 
+/* Set the first three fields in a zeroed clock to start. */
 struct slide_clock {
     struct pacing pacing;
-    struct slide_clock_client client;
-    bool started;
-    struct slide open;
     int64_t lateness; /* that the source already allows */
+    bool forgetful;   /* nothing is kept past its slide, as in an export */
+
+    struct row_run rows; /* after SLIDE_ROWS */
+    struct slide closed; /* after SLIDE_CLOSED */
+
+    const struct batch *batch;
+    uint32_t next_row;
+    bool started, ending;
+    struct slide open;
+    int64_t busy_until; /* slides that end before this have rows in their window */
 };
+
+enum slide_event { SLIDE_NEEDS_BATCH, SLIDE_ROWS, SLIDE_CLOSED };
 
 /* Fails unless the window is a whole number of slides. */
 bool pacing_check(const struct pacing *pacing);
 
-/* Passes the rows on and closes the slides that they, or the batch's time, leave behind. In a
- * replay, where only rows move time on, slides whose window is empty are passed over. */
-bool slide_clock_take(struct slide_clock *slides, const struct batch *batch);
+static inline struct slide_clock slide_clock_for(const struct pacing *pacing,
+                                                 const struct source *source)
+{
+    struct slide_clock slides = {*pacing, source->lateness};
+    slides.pacing.clock = source->clock;
+    return slides;
+}
 
-/* Closes the open slide, if the stream ever began. */
-bool slide_clock_finish(struct slide_clock *slides);
+/* Gives the clock a batch, which must last until it needs another, or null for the end of input. */
+void slide_clock_offer(struct slide_clock *slides, const struct batch *batch);
 
-/* After the finish of a replay that ended on an odd slide, closes one more unless its window would
- * be empty. Reports usually come every second slide, and the last one then falls in step too. */
-bool slide_clock_run_on(struct slide_clock *slides);
+/* Offers the source's next batch, or its end. A source with nothing in it is a failure. */
+enum step slide_clock_read(struct slide_clock *slides, struct source *source);
+
+/* Yields the batch's rows, and between them the slides that they or the batch's time leave behind.
+ * In a replay, where only rows move time on, slides whose window is empty are passed over. */
+enum slide_event slide_clock_next(struct slide_clock *slides);
 
 /* Whether late rows are news: the first, many more than the *named so far, or any more at the end.
  * If so, updates *named, and puts in error_message() how many there are and what `program` (a name

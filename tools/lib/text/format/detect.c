@@ -1,6 +1,5 @@
 #include "text/format/detect.h"
 
-#include "text/format/layout_score.h"
 #include "text/format/prefix_columns.h"
 #include "text/scan/fields.h"
 
@@ -18,19 +17,6 @@ struct search {
     bool is_json;
     bool header_certain; /* which rules out the tables that have none */
 };
-
-bool line_is_empty(struct slice line, char separator)
-{
-    for (size_t at = 0; at < line.size; at++)
-        if (!is_blank(line.data[at]) && line.data[at] != separator)
-            return false;
-    return true;
-}
-
-static bool is_generic(const struct format *format)
-{
-    return format->traits & FORMAT_GENERIC;
-}
 
 static void explain_missing(struct layout_scores *scores, const struct names *names, enum role role,
                             int rank)
@@ -84,39 +70,17 @@ static void infer_neighbour(struct layout *layout, const struct read_options *re
         columns[ROLE_SERVER] = server;
 }
 
-/* The first role that the format needs and the layout lacks, or ROLE_COUNT. */
-static enum role lacking(const struct layout *layout, const struct read_options *reading,
-                         size_t fields)
-{
-    const struct format *format = layout->format;
-    if (reading->purpose == READ_KEYS)
-        return ROLE_COUNT;
-    if (!layout_has(layout, ROLE_CLIENT))
-        return ROLE_CLIENT;
-    if (!is_generic(format) && !format->directive && !reading->fields[ROLE_TIME] &&
-        !layout_has(layout, ROLE_TIME))
-        return ROLE_TIME;
-    if (layout_has(layout, ROLE_SERVER) || reading->fields[ROLE_SERVER])
-        return ROLE_COUNT;
-    /* Taking the file's name is right only if no field could be the server, or if files are being
-     * compared. */
-    size_t used = 1U + layout_has(layout, ROLE_TIME) + layout_has(layout, FIELD_TIME_OF_DAY);
-    bool by_file = is_generic(format) ? reading->several_files || fields <= used
-                                      : format->directive || !format->fields[ROLE_SERVER];
-    return by_file ? ROLE_COUNT : ROLE_SERVER;
-}
-
 /* Any text passes for a key, so a format that the file does not declare must prove itself as a log
  * of requests. */
 static bool holds_requests(struct layout_scores *scores, struct detected candidate,
                            const struct names *names)
 {
     const struct format *format = candidate.layout.format;
-    if (format->directive || (is_generic(format) && (!format->columns || !*format->columns)))
+    if (format->directive || (format_is_generic(format) && (!format->columns || !*format->columns)))
         return true;
     struct read_options usual = {READ_REQUESTS};
     layout_resolve(&candidate.layout, names, usual.fields);
-    return lacking(&candidate.layout, &usual, 0) == ROLE_COUNT &&
+    return known_layout_lacks(&candidate.layout, &usual, 0) == ROLE_COUNT &&
            2 * layout_score(scores, &usual, &candidate) >= scores->sample_count;
 }
 
@@ -128,19 +92,20 @@ static void try_names(struct layout_scores *scores, struct detected candidate,
     const struct read_options *reading = scores->reading;
     bool keys = reading->purpose == READ_KEYS;
     enum role missing = layout_resolve(layout, names, reading->fields);
-    bool guessing = !format->columns && !keys && is_generic(format);
+    bool guessing = !format->columns && !keys && format_is_generic(format);
     if (guessing)
         infer_neighbour(layout, reading, names);
     /* nginx gives this server_name to a block that serves any site. */
     if (guessing && !reading->fields[ROLE_SERVER] && layout_score_has_server(scores, layout, "_"))
         layout_prefer(layout, ROLE_SERVER, names, "host|http_host|vhost");
     if (missing == ROLE_COUNT)
-        missing = lacking(layout, reading, names->count);
+        missing = known_layout_lacks(layout, reading, names->count);
 
     if (missing == ROLE_COUNT &&
         (keys ? holds_requests(scores, candidate, names) : !has_shared_column(layout)))
         layout_score_enter(scores, candidate);
-    else if (missing != ROLE_COUNT && !format->columns && (is_generic(format) || format->directive))
+    else if (missing != ROLE_COUNT && !format->columns &&
+             (format_is_generic(format) || format->directive))
         explain_missing(scores, names, missing, rank_if_missing);
 }
 
@@ -219,21 +184,13 @@ static bool is_certain_header(const struct layout_scores *scores, struct detecte
     return aligned && (known > any_text || likely);
 }
 
-/* A W3C log has spaces between its names even if it has tabs between its values. */
-static void read_names(const struct format *format, struct slice text, char separator,
-                       struct names *names)
-{
-    bool spaced = format->directive && format->syntaxes & SYNTAX_BLANKS;
-    layout_read_header(text, spaced ? SEPARATOR_BLANKS : separator, names);
-}
-
 static void try_header(struct search *search, struct detected candidate, struct slice text,
                        bool comment)
 {
     struct layout_scores *scores = &search->scores;
     struct layout *layout = &candidate.layout;
     struct names names = {};
-    read_names(layout->format, text, layout->separator, &names);
+    known_layout_read_names(layout->format, text, layout->separator, &names);
     bool declared = layout->format->directive;
     layout->column_count = names.count;
     bool lone = names.count == 1 && (comment || layout->separator != ',');
@@ -290,13 +247,13 @@ static void try_fixed_columns(struct search *search, const struct format *format
             prefix_columns_find(format, line_run_get(scores->lines, scores->sample[i]), &shifts);
     bool by_number = !*format->columns;
     bool last_resort = separator == SEPARATOR_BLANKS || scores->reading->format;
-    if (!possible || (is_generic(format) && search->header_certain) ||
+    if (!possible || (format_is_generic(format) && search->header_certain) ||
         (by_number && (last_resort ? 2 * scores->best_score > scores->sample_count
                                    : !separates_evenly(scores, separator))))
         return;
     struct names names = {};
     prefix_columns_name(format, shifts, &names);
-    size_t most = is_generic(format) ? names.count : 0;
+    size_t most = format_is_generic(format) ? names.count : 0;
     try_names(scores, (struct detected){{format, separator, most}, SIZE_MAX}, &names, REASON_NONE);
     names_free(&names);
 }
@@ -325,7 +282,8 @@ static void try_formats(struct search *search, bool generic_too)
         search->is_json |= layout_read_paths(
             &scores->splitter, line_run_get(scores->lines, scores->sample[i]), &search->paths);
     for (const struct format *format = formats; format->name; format++)
-        if (scores->best_score < scores->sample_count && (generic_too || !is_generic(format)))
+        if (scores->best_score < scores->sample_count &&
+            (generic_too || !format_is_generic(format)))
             try_format(search, format);
 }
 
@@ -379,34 +337,4 @@ enum detection detect_layout(const struct read_options *reading, const struct li
     explain_failure(scores, first);
     bool may_wait = rows < DETECT_SAMPLE || (reading->format && next == lines->count);
     return may_wait ? DETECTED_NOT_YET : DETECTED_NOTHING;
-}
-
-enum role detect_known_layout(const struct read_options *reading, const struct format *format,
-                              struct slice line, struct layout *layout)
-{
-    struct names names = {};
-    struct prefix_columns shifts;
-    if (!prefix_columns_find(format, line, &shifts))
-        return ROLE_TIME;
-    if (format->directive)
-        read_names(format, slice_after(line, strlen(format->directive) + 1), layout->separator,
-                   &names);
-    else
-        prefix_columns_name(format, shifts, &names);
-    layout->format = format;
-    layout->column_count = format->traits & FORMAT_PREFIXED ? 0 : names.count;
-    enum role missing = layout_resolve(layout, &names, reading->fields);
-    names_free(&names);
-    return missing != ROLE_COUNT ? missing : lacking(layout, reading, 0);
-}
-
-bool detect_shifts(const struct read_options *reading, struct slice line, struct layout *layout)
-{
-    struct layout fresh = *layout;
-    bool changed = layout->format->traits & FORMAT_PREFIXED &&
-                   detect_known_layout(reading, layout->format, line, &fresh) == ROLE_COUNT &&
-                   memcmp(fresh.columns, layout->columns, sizeof fresh.columns) != 0;
-    if (changed)
-        *layout = fresh;
-    return changed;
 }

@@ -1,9 +1,7 @@
 /* The formats that we know. Each is a row that says where its fields are; none has a parser. */
 #pragma once
 
-#include "base/slice.h"
-
-enum role { ROLE_TIME, ROLE_SERVER, ROLE_CLIENT, ROLE_COUNT };
+#include "text/scan/scan.h"
 
 enum syntax {
     SYNTAX_DELIMITED = 1, /* comma, tab, semicolon or bar */
@@ -32,6 +30,11 @@ struct format {
     const char *trailer;   /* starts a summary of three lines, which are no records */
     const char *kind;      /* "path=start": a line with another value there is no request */
 };
+
+static inline bool format_is_generic(const struct format *format)
+{
+    return format->traits & FORMAT_GENERIC;
+}
 
 /* In order of preference, and ending with a zeroed row. */
 extern const struct format formats[];

@@ -1,7 +1,6 @@
 #include "text/format/layout.h"
 
 #include "base/number.h"
-#include "text/format/prefix_columns.h"
 #include "text/scan/address.h"
 #include "text/scan/fields.h"
 
@@ -125,6 +124,14 @@ struct slice layout_bare_client(const struct layout *layout, struct slice text)
     return layout_has_client_port(layout) ? address_without_port(first) : first;
 }
 
+bool line_is_empty(struct slice line, char separator)
+{
+    for (size_t at = 0; at < line.size; at++)
+        if (!is_blank(line.data[at]) && line.data[at] != separator)
+            return false;
+    return true;
+}
+
 void layout_read_header(struct slice line, char separator, struct names *names)
 {
     struct buffer copies = {};
@@ -169,9 +176,8 @@ static void store_value(void *context, unsigned field, const char *text, size_t 
         record->fields[field] = (struct slice){text, size};
         return;
     }
-    record->several |= record->more_count && record->more_role != field;
-    MEMORY_RESERVE(record->more, record->more_capacity, record->more_count + 1);
-    record->more[record->more_count++] = (struct slice){text, size};
+    record->several |= record->more.count && record->more_role != field;
+    array_add(&record->more, (struct slice){text, size});
     record->more_role = field;
 }
 
@@ -188,17 +194,17 @@ void layout_split_ahead(const struct layout *layout, struct splitter *splitter,
                         const struct line_run *lines)
 {
     constexpr int FEWEST_LINES = 4;
-    splitter->found_count = 0;
+    splitter->found.count = 0;
     if (layout->separator || lines->count < lines->next + FEWEST_LINES ||
         lines->ends[lines->count - 1] >= JSON_MOST_BYTES_AT_ONCE ||
         plan_of(layout, splitter)->repeating)
         return;
-    MEMORY_RESERVE(splitter->found, splitter->found_capacity, lines->count);
-    splitter->found_count = lines->count;
+    array_resize(&splitter->found, lines->count);
     json_find_in_lines(json_of(splitter), lines->text, lines->ends + lines->next,
-                       lines->count - lines->next, &splitter->plan, splitter->found + lines->next);
+                       lines->count - lines->next, &splitter->plan,
+                       splitter->found.items + lines->next);
     for (size_t line = lines->next; layout_has(layout, FIELD_KIND) && line < lines->count; line++) {
-        struct json_values *found = &splitter->found[line];
+        struct json_values *found = &splitter->found.items[line];
         found->usual =
             found->usual && !layout_is_other_kind(layout, (struct slice){found->texts[FIELD_KIND],
                                                                          found->sizes[FIELD_KIND]});
@@ -249,8 +255,8 @@ static enum split split_columns(const struct layout *layout, struct splitter *sp
     for (int field = 0; field < FIELD_COUNT; field++)
         if (layout->columns[field] >= (int)wanted)
             wanted = (size_t)layout->columns[field] + 1;
-    MEMORY_RESERVE(splitter->ends, splitter->ends_capacity, 1 + wanted + SPLIT_SLACK);
-    uint32_t *ends = splitter->ends + 1;
+    array_reserve(&splitter->ends, 1 + wanted + SPLIT_SLACK);
+    uint32_t *ends = splitter->ends.items + 1;
     ends[-1] = UINT32_MAX;
 
     bool open = false;
@@ -295,7 +301,7 @@ static enum split split_line(const struct layout *layout, struct splitter *split
 {
     if (!splitter->kernel)
         splitter->kernel = CPU_CHOOSE(scan_kernel);
-    splitter->record.more_count = 0;
+    splitter->record.more.count = 0;
     /* Room for a few copies of every field, between margins that vector loads may read. */
     splitter->copies.size = READ_SLACK;
     buffer_reserve(&splitter->copies, 4 * line.size);
@@ -312,9 +318,9 @@ enum split layout_split(const struct layout *layout, struct splitter *splitter, 
 enum split layout_split_lines(const struct layout *layout, struct splitter *splitter,
                               const struct line_run *lines, size_t *line, struct slice *text)
 {
-    bool found = *line < splitter->found_count && splitter->found[*line].usual;
+    bool found = *line < splitter->found.count && splitter->found.items[*line].usual;
     enum split split =
-        split_line(layout, splitter, *text, found ? &splitter->found[*line] : nullptr);
+        split_line(layout, splitter, *text, found ? &splitter->found.items[*line] : nullptr);
     for (size_t last = *line + 1; split == SPLIT_OPEN_QUOTE && last < lines->count; last++) {
         struct slice more = line_run_get(lines, last);
         if (last - *line > MOST_QUOTED_LINES || slice_end(more) - text->data > MOST_QUOTED_BYTES)
@@ -361,9 +367,9 @@ void splitter_free(struct splitter *splitter)
     if (splitter->json)
         json_destroy(splitter->json);
     json_plan_free(&splitter->plan);
-    memory_free(splitter->found);
-    memory_free(splitter->ends);
-    memory_free(splitter->record.more);
+    array_free(&splitter->found);
+    array_free(&splitter->ends);
+    array_free(&splitter->record.more);
     buffer_free(&splitter->copies);
     *splitter = (struct splitter){};
 }

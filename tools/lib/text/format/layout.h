@@ -57,11 +57,19 @@ static inline bool layout_has_client_port(const struct layout *layout)
 /* Without the port that the format always adds, or the proxies listed after it. */
 struct slice layout_bare_client(const struct layout *layout, struct slice text);
 
+/* Blank, or nothing but separators, as spreadsheets save an empty row. */
+bool line_is_empty(struct slice line, char separator);
+
+static inline bool line_is_comment(struct slice line)
+{
+    return slice_starts_with(slice_trim(line), "#");
+}
+
 /* One line's fields. */
 struct record {
     struct slice fields[FIELD_COUNT]; /* as they stand in the line; data is null if missing */
-    struct slice *more;               /* a JSON path's values after its first */
-    size_t more_count, more_capacity;
+    ARRAY(struct slice) more;         /* a JSON path's values after its first */
+
     unsigned more_role;
     bool several; /* more than one path had several values */
 };
@@ -71,10 +79,8 @@ struct splitter {
     const struct scan_kernel *kernel;
     struct json *json;
     struct json_plan plan;
-    struct json_values *found; /* for the first `found_count` lines of the run */
-    size_t found_count, found_capacity;
-    uint32_t *ends;
-    size_t ends_capacity;
+    ARRAY(struct json_values) found; /* for the first lines of the run */
+    ARRAY(uint32_t) ends;
     struct buffer copies;
     struct record record;
 };
@@ -85,7 +91,7 @@ enum split { SPLIT_DONE, SPLIT_OPEN_QUOTE, SPLIT_BAD };
 enum split layout_split(const struct layout *layout, struct splitter *splitter, struct slice line);
 
 /* Splits the unread lines ahead, where that is quicker. It holds until the run or the layout
- * changes, when this must be called again or found_count set to 0. */
+ * changes, when this must be called again or `found` emptied. */
 void layout_split_ahead(const struct layout *layout, struct splitter *splitter,
                         const struct line_run *lines);
 

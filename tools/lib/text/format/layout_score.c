@@ -103,7 +103,7 @@ static enum reason_rank misfit(struct field_values *values, const struct line_ru
     bool keys = values->reading->purpose == READ_KEYS;
     bool timed = layout_has(layout, ROLE_TIME);
     struct slice text = line_run_get(lines, line);
-    detect_shifts(values->reading, text, &candidate->layout);
+    known_layout_shift(values->reading, text, &candidate->layout);
     if (layout_split_lines(layout, values->splitter, lines, &line, &text) != SPLIT_DONE)
         return REASON_SHAPE;
     if (layout_is_other_kind(layout, values->splitter->record.fields[FIELD_KIND]) && !keys) {

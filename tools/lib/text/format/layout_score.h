@@ -1,7 +1,17 @@
 /* Tries layouts on a sample of lines, and keeps the best one, or the best reason why none fits. */
 #pragma once
 
-#include "text/format/detect.h"
+#include "text/format/known_layout.h"
+
+/* Lines looked at, not counting blank ones and comments. */
+constexpr int DETECT_SAMPLE = 64;
+
+struct detected {
+    struct layout layout;
+    size_t header_line; /* SIZE_MAX if there is none; lines above it are a title */
+    bool calendar;      /* its times count from 1970 */
+    int64_t latest;     /* the time in the last line tried */
+};
 
 /* The further a line got, the more its fault says about what the user must change. */
 enum reason_rank {

@@ -11,13 +11,6 @@ struct prefix_columns {
     struct slice last_word; /* of the prefix */
 };
 
-/* Whether it is like [17/May/... or [2015-05-... */
-static inline bool timestamp_is_bracketed(struct slice word)
-{
-    return word.size > 16 && word.data[0] == '[' && is_digit(word.data[1]) &&
-           (word.data[3] == '/' || word.data[5] == '-');
-}
-
 /* Goes by the time. False if the line cannot be of this format. */
 bool prefix_columns_find(const struct format *format, struct slice line,
                          struct prefix_columns *shifts);

@@ -1,12 +1,12 @@
 #include "text/order/reorder.h"
 
 #include "base/clock.h"
+#include "base/containers/heap.h"
 
 constexpr int64_t trusted_step = SECOND;
 
 struct held_row {
-    int64_t time;
-    uint64_t arrival;
+    struct heap_key key;
     uint32_t server, address;
     struct slice label;
 };
@@ -14,36 +14,6 @@ struct held_row {
 struct reorder reorder_create(int64_t lateness)
 {
     return (struct reorder){lateness, INT64_MIN, INT64_MIN, INT64_MIN};
-}
-
-static bool comes_before(const struct held_row *a, const struct held_row *b)
-{
-    return a->time < b->time || (a->time == b->time && a->arrival < b->arrival);
-}
-
-static void push(struct reorder *reorder, struct held_row row)
-{
-    MEMORY_RESERVE(reorder->heap, reorder->capacity, reorder->count + 1);
-    size_t at = reorder->count++;
-    for (; at && comes_before(&row, &reorder->heap[(at - 1) / 2]); at = (at - 1) / 2)
-        reorder->heap[at] = reorder->heap[(at - 1) / 2];
-    reorder->heap[at] = row;
-}
-
-static struct held_row pop(struct reorder *reorder)
-{
-    struct held_row *heap = reorder->heap;
-    struct held_row first = heap[0];
-    struct held_row moved = heap[--reorder->count];
-    size_t at = 0;
-    for (size_t child; (child = 2 * at + 1) < reorder->count; at = child) {
-        child += child + 1 < reorder->count && comes_before(&heap[child + 1], &heap[child]);
-        if (!comes_before(&heap[child], &moved))
-            break;
-        heap[at] = heap[child];
-    }
-    heap[at] = moved;
-    return first;
 }
 
 void reorder_advance(struct reorder *reorder, int64_t front)
@@ -64,7 +34,7 @@ static void see_time(struct reorder *reorder, int64_t time)
 
 bool reorder_passes(struct reorder *reorder, const struct batch *batch)
 {
-    if (reorder->lateness || reorder->count)
+    if (reorder->lateness || reorder->heap.count)
         return false;
     int64_t front = reorder->front;
     for (size_t row = 0; row < batch->count; row++) {
@@ -93,9 +63,11 @@ static bool take_incoming(struct reorder *reorder)
     uint32_t row = reorder->next_incoming++;
     struct slice label = batch_label(batch, row);
     label.data = label.size ? memory_copy(label.data, label.size) : nullptr;
-    push(reorder,
-         (struct held_row){batch->times[row], reorder->arrivals++,
-                           batch->servers[row] & ~BATCH_LABELLED, batch->clients[row], label});
+    struct held_row held = {{batch->times[row], reorder->arrivals++},
+                            batch->servers[row] & ~BATCH_LABELLED,
+                            batch->clients[row],
+                            label};
+    heap_add(&reorder->heap, held);
     see_time(reorder, batch->times[row]);
     return true;
 }
@@ -105,9 +77,11 @@ bool reorder_release(struct reorder *reorder, struct batch *out)
     batch_clear(out);
     out->has_times = true;
     while (batch_has_room(out)) {
-        if (reorder->count && reorder->heap[0].time + reorder->lateness <= reorder->front) {
-            struct held_row row = pop(reorder);
-            batch_add(out, row.time, row.server, row.address, row.label);
+        if (reorder->heap.count &&
+            reorder->heap.items->key.time + reorder->lateness <= reorder->front) {
+            struct held_row row = *reorder->heap.items;
+            heap_drop_first(&reorder->heap);
+            batch_add(out, row.key.time, row.server, row.address, row.label);
             memory_free((void *)row.label.data);
         } else if (!take_incoming(reorder)) {
             break;
@@ -118,13 +92,13 @@ bool reorder_release(struct reorder *reorder, struct batch *out)
 
 void reorder_rename(struct reorder *reorder, const struct names *old, struct names *fresh)
 {
-    for (size_t i = 0; i < reorder->count; i++)
-        reorder->heap[i].server = names_add(fresh, names_get(old, reorder->heap[i].server));
+    ARRAY_EACH (row, &reorder->heap)
+        row->server = names_add(fresh, names_get(old, row->server));
 }
 
 void reorder_free(struct reorder *reorder)
 {
-    for (size_t i = 0; i < reorder->count; i++)
-        memory_free((void *)reorder->heap[i].label.data);
-    memory_free(reorder->heap);
+    ARRAY_EACH (row, &reorder->heap)
+        memory_free((void *)row->label.data);
+    array_free(&reorder->heap);
 }

@@ -12,8 +12,7 @@ struct reorder {
     int64_t lateness;
     int64_t front, previous; /* INT64_MIN before the first row */
     int64_t wall_time;       /* a row near this needs nobody to vouch for it */
-    struct held_row *heap;
-    size_t count, capacity;
+    ARRAY(struct held_row) heap;
     uint64_t arrivals;
 
     const struct batch *incoming;

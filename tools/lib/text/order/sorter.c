@@ -1,6 +1,7 @@
 #include "text/order/sorter.h"
 
 #include "base/clock.h"
+#include "base/containers/heap.h"
 #include "base/rows/batch_bytes.h"
 #include "text/order/spool.h"
 
@@ -18,8 +19,7 @@ struct row {
 
 /* A run lies in a spool as blocks, each a size and a packed batch. */
 struct run {
-    int64_t time; /* of its next row */
-    size_t number;
+    struct heap_key key; /* the time of its next row, and its place in the input */
     const struct sorter *owner;
     uint64_t next_block, end;
     struct batch *block; /* loaded only while the merge is inside it */
@@ -35,9 +35,8 @@ struct sorter {
 
     struct spool spool;
     struct buffer bytes;
-    struct run *runs; /* a heap, once merging */
-    size_t run_count, run_capacity;
-    bool merging;
+    ARRAY(struct run) runs; /* not yet being merged */
+    ARRAY(struct run) heap;
 
     struct sorter *absorbed;
     uint32_t *numbers; /* once absorbed */
@@ -62,11 +61,12 @@ struct sorter *sorter_create(void)
 
 static void free_sorter(struct sorter *sorter)
 {
-    for (size_t i = 0; i < sorter->run_count; i++)
-        unload(&sorter->runs[i]);
+    ARRAY_EACH (run, &sorter->heap)
+        unload(run);
     memory_free(sorter->pile);
     memory_free(sorter->spare);
-    memory_free(sorter->runs);
+    array_free(&sorter->runs);
+    array_free(&sorter->heap);
     memory_free(sorter->numbers);
     buffer_free(&sorter->pile_labels);
     buffer_free(&sorter->bytes);
@@ -111,25 +111,19 @@ static void sort_pile(struct sorter *sorter)
     }
 }
 
-static void add_run(struct sorter *sorter, struct run run)
-{
-    MEMORY_RESERVE(sorter->runs, sorter->run_capacity, sorter->run_count + 1);
-    run.number = sorter->run_count;
-    sorter->runs[sorter->run_count++] = run;
-}
-
 /* The block is in order. It goes on the newest run if it can follow that. */
 static bool write_block(struct sorter *sorter, const struct batch *block)
 {
-    if (!sorter->run_count || block->times[0] < sorter->last_time)
-        add_run(sorter, (struct run){block->times[0], .owner = sorter,
-                                     .next_block = spool_size(&sorter->spool)});
+    if (!sorter->runs.count || block->times[0] < sorter->last_time)
+        array_add(&sorter->runs, (struct run){.key.time = block->times[0],
+                                              .owner = sorter,
+                                              .next_block = spool_size(&sorter->spool)});
     sorter->last_time = block->times[block->count - 1];
     struct buffer *bytes = &sorter->bytes;
     bytes->size = sizeof bytes->size;
     batch_pack(block, bytes);
     memcpy(bytes->data, &bytes->size, sizeof bytes->size);
-    sorter->runs[sorter->run_count - 1].end = spool_size(&sorter->spool) + bytes->size;
+    array_last(&sorter->runs)->end = spool_size(&sorter->spool) + bytes->size;
     return spool_write(&sorter->spool, bytes->data, bytes->size);
 }
 
@@ -173,8 +167,8 @@ bool sorter_absorb(struct sorter *sorter, struct sorter *later, uint32_t *number
     later->numbers = numbers;
     if (!sorter_settle(sorter) || !sorter_settle(later))
         return false;
-    for (size_t i = 0; i < later->run_count; i++)
-        add_run(sorter, later->runs[i]);
+    ARRAY_EACH (run, &later->runs)
+        array_add(&sorter->runs, *run);
     sorter->last_time = NEVER; /* further rows start a run of their own */
     return true;
 }
@@ -185,7 +179,7 @@ static bool continues_run(const struct sorter *sorter, const struct batch *batch
     for (size_t i = 1; i < batch->count; i++)
         steps |= batch->times[i] - batch->times[i - 1];
     return batch->count && steps >= 0 &&
-           (!sorter->run_count || batch->times[0] >= sorter->last_time);
+           (!sorter->runs.count || batch->times[0] >= sorter->last_time);
 }
 
 bool sorter_add(struct sorter *sorter, const struct batch *batch)
@@ -207,31 +201,6 @@ bool sorter_add(struct sorter *sorter, const struct batch *batch)
     sorter->pile_count += batch->count;
     return (sorter->pile_count < PILE_ROWS && sorter->pile_labels.size < PILE_LABEL_BYTES) ||
            sorter_settle(sorter);
-}
-
-static bool comes_before(const struct run *a, const struct run *b)
-{
-    return a->time < b->time || (a->time == b->time && a->number < b->number);
-}
-
-/* The child of a place in the heap that comes first, or null. */
-static struct run *first_child(const struct sorter *sorter, size_t at)
-{
-    if (2 * at + 1 >= sorter->run_count)
-        return nullptr;
-    struct run *child = &sorter->runs[2 * at + 1];
-    return child + (2 * at + 2 < sorter->run_count && comes_before(child + 1, child));
-}
-
-static void sift_down(struct sorter *sorter, size_t at)
-{
-    struct run *runs = sorter->runs;
-    for (struct run *child; (child = first_child(sorter, at)) && comes_before(child, &runs[at]);) {
-        struct run parent = runs[at];
-        runs[at] = *child;
-        *child = parent;
-        at = (size_t)(child - runs);
-    }
 }
 
 static bool load_block(struct sorter *sorter, struct run *run)
@@ -257,10 +226,10 @@ static bool load_block(struct sorter *sorter, struct run *run)
 /* Moves rows from the first run for as long as it stays first. */
 static void drain_first_run(struct sorter *sorter, struct batch *batch)
 {
-    struct run *run = sorter->runs;
-    const struct run *rival = first_child(sorter, 0);
+    struct run *run = sorter->heap.items;
+    const struct run *rival = heap_second(&sorter->heap);
     const struct batch *block = run->block;
-    int64_t last = rival ? rival->time - (rival->number < run->number) : NEVER;
+    int64_t last = rival ? rival->key.time - (rival->key.number < run->key.number) : NEVER;
     size_t from = run->next_row;
     size_t to = batch->count;
     size_t most = block->count - from < BATCH_ROWS - to ? block->count - from : BATCH_ROWS - to;
@@ -279,28 +248,30 @@ static void drain_first_run(struct sorter *sorter, struct batch *batch)
 
 enum step sorter_next(struct sorter *sorter, struct batch *batch)
 {
-    if (!sorter->merging && !sorter_settle(sorter))
+    if (!sorter_settle(sorter))
         return STEP_FAILED;
-    for (size_t at = sorter->run_count; !sorter->merging && at--;)
-        sift_down(sorter, at);
-    sorter->merging = true;
+    ARRAY_EACH (run, &sorter->runs) {
+        run->key.number = sorter->heap.count;
+        heap_add(&sorter->heap, *run);
+    }
+    sorter->runs.count = 0;
 
     batch_clear(batch);
     batch->has_times = true;
-    while (sorter->run_count && batch_has_room(batch)) {
-        struct run *run = sorter->runs;
+    while (sorter->heap.count && batch_has_room(batch)) {
+        struct run *run = sorter->heap.items;
         if (run->block)
             drain_first_run(sorter, batch);
         bool block_done = !run->block || run->next_row == run->block->count;
         if (block_done && run->next_block == run->end) {
             unload(run);
-            *run = sorter->runs[--sorter->run_count];
+            heap_drop_first(&sorter->heap);
         } else if (block_done && !load_block(sorter, run)) {
             return STEP_FAILED;
         } else {
-            run->time = run->block->times[run->next_row];
+            run->key.time = run->block->times[run->next_row];
+            heap_settle_first(&sorter->heap);
         }
-        sift_down(sorter, 0);
     }
     return batch->count ? STEP_READY : STEP_END;
 }

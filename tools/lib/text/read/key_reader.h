@@ -13,31 +13,21 @@ constexpr int KEY_BATCH = 1024;
 /* clang-format on */
 
 struct key_reader {
-    struct read_options reading;
-    uint64_t hash_seed;
-    char **paths;
     struct record_reader reader;
-    bool reading_file;
-    struct bad_lines bad_lines;
+    uint64_t hash_seed;
     bool had_record, had_key;
-    bool stored; /* no file so far could keep us waiting */
 
     /* The batch. Record i has the hashes from key_ends[i - 1] to key_ends[i]: none if its key is
      * missing or empty. Lines keep their line ends, and last until the next batch. */
-    size_t record_count, key_count;
+    size_t record_count;
     struct slice lines[KEY_BATCH];
     int64_t times[KEY_BATCH]; /* if the layout has times */
     size_t key_ends[KEY_BATCH];
-    uint64_t *hashes;
-    size_t hash_capacity;
+    ARRAY(uint64_t) hashes;
 };
 
 /* `paths` ends with a null; with none it reads standard input. The feed must not move. */
 void key_reader_start(struct key_reader *feed, const struct read_options *reading, char **paths);
-
-/* Starts on `input`, which is in the middle of the file that `model` has started on. */
-void key_reader_start_like(struct key_reader *feed, const struct key_reader *model,
-                           const struct input *input);
 
 /* At the end, reports any bad lines. */
 enum step key_reader_next(struct key_reader *feed, int64_t deadline);

@@ -2,7 +2,9 @@
 
 #include "base/io/output.h"
 
+#include <pthread.h>
 #include <sched.h>
+#include <stdatomic.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -38,55 +40,68 @@ static bool reopen(struct input *again, const struct input *input, uint64_t offs
     return false;
 }
 
-bool parallel_read_open(const struct record_reader *first, struct input *input)
-{
-    uint64_t middle = first->recording.present ? 0 : middle_of(&first->text.input);
-    return middle && reopen(input, &first->text.input, middle);
-}
+struct worker {
+    enum step (*work)(void *job);
+    void *job;
+    atomic_bool unwanted;
+    enum step outcome;
+};
 
-static void *run_helper(void *context)
+static void *run_worker(void *context)
 {
-    struct parallel_read *half = context;
+    struct worker *worker = context;
     do
-        half->outcome = half->work(half->context);
-    while (half->outcome == STEP_READY && !half->unwanted);
+        worker->outcome = worker->work(worker->job);
+    while (worker->outcome == STEP_READY && !worker->unwanted);
     return nullptr;
 }
 
-bool parallel_read_start(struct parallel_read *half)
+static bool guess_held(const struct record_reader *first, const struct layout *assumed)
 {
-    uint64_t middle = half->helper->text.input.bytes_read;
-    half->assumed = half->first->detected.layout;
-    output_flush();
-    if (pthread_create(&half->thread, nullptr, run_helper, half) != 0)
-        return false;
-    half->first->text.input.pause_at = middle;
-    return true;
+    const struct layout *layout = &first->detected.layout;
+    return !first->trailer_lines && !input_unread(&first->text.input).size &&
+           layout->column_count == assumed->column_count &&
+           memcmp(layout->columns, assumed->columns, sizeof layout->columns) == 0;
 }
 
-static bool guess_held(const struct parallel_read *half)
+static bool go_on_after(struct record_reader *first, const struct record_reader *second)
 {
-    const struct layout *layout = &half->first->detected.layout;
-    return !half->first->trailer_lines && !input_unread(&half->first->text.input).size &&
-           layout->column_count == half->assumed.column_count &&
-           memcmp(layout->columns, half->assumed.columns, sizeof layout->columns) == 0;
-}
-
-bool parallel_read_join(struct parallel_read *half, bool wanted)
-{
-    struct record_reader *first = half->first;
-    const struct record_reader *helper = half->helper;
-    const struct input *input = &helper->text.input;
-    half->unwanted = !wanted || !guess_held(half);
-    pthread_join(half->thread, nullptr);
-    first->text.input.pause_at = 0;
-    if (half->unwanted || half->outcome != STEP_IDLE ||
-        !input_seek(&first->text.input, input->bytes_read - input_unread(input).size))
+    const struct input *input = &second->text.input;
+    if (!input_seek(&first->text.input, input->bytes_read - input_unread(input).size))
         return false;
-    bad_lines_absorb(first->bad_lines, helper->bad_lines, first->text.input.name,
+    bad_lines_absorb(&first->files.bad_lines, &second->files.bad_lines, first->text.input.name,
                      first->text.lines_before);
-    first->text.lines_before += helper->text.lines_before;
-    first->detected.layout = helper->detected.layout;
-    first->trailer_lines = helper->trailer_lines;
+    first->text.lines_before += second->text.lines_before;
+    first->detected.layout = second->detected.layout;
+    first->trailer_lines = second->trailer_lines;
     return true;
+}
+
+enum parallel_outcome parallel_read(struct read_half first, struct read_half second,
+                                    enum step (*work)(void *job))
+{
+    struct input *input = &first.reader->text.input;
+    struct input again;
+    uint64_t middle = first.reader->recording.present ? 0 : middle_of(input);
+    if (!middle || !reopen(&again, input, middle))
+        return PARALLEL_FIRST_ONLY;
+    record_reader_open_inside(second.reader, first.reader, &again);
+    struct layout assumed = first.reader->detected.layout;
+    struct worker own = {work, first.job};
+    struct worker helper = {work, second.job};
+    pthread_t thread;
+    output_flush();
+    if (pthread_create(&thread, nullptr, run_worker, &helper) != 0)
+        return PARALLEL_FIRST_ONLY;
+    input->pause_at = middle;
+    run_worker(&own);
+    helper.unwanted = own.outcome != STEP_IDLE || !guess_held(first.reader, &assumed);
+    pthread_join(thread, nullptr);
+    input->pause_at = 0;
+    if (own.outcome != STEP_IDLE)
+        return PARALLEL_FAILED;
+    return !helper.unwanted && helper.outcome == STEP_IDLE &&
+                   go_on_after(first.reader, second.reader)
+               ? PARALLEL_BOTH
+               : PARALLEL_FIRST_ONLY;
 }

@@ -7,27 +7,18 @@
 
 #include "text/read/record_reader.h"
 
-#include <pthread.h>
-#include <stdatomic.h>
-
-struct parallel_read {
-    struct record_reader *first, *helper;
-    enum step (*work)(void *context);
-    void *context;
-    pthread_t thread;
-    atomic_bool unwanted;
-    enum step outcome;
-    struct layout assumed;
+struct read_half {
+    struct record_reader *reader;
+    void *job;
 };
 
-/* Opens the file of `first` again at a line near its middle. False if that would not pay. */
-bool parallel_read_open(const struct record_reader *first, struct input *input);
+enum parallel_outcome {
+    PARALLEL_FAILED,
+    PARALLEL_FIRST_ONLY, /* drop the second job */
+    PARALLEL_BOTH,       /* the first reader has skipped what the second job has done */
+};
 
-/* With the fields up to `context` set, and the helper started on that input: calls `work` on
- * another thread for as long as it is STEP_READY. `first` will pause at the middle with STEP_IDLE,
- * unless this returns false. */
-bool parallel_read_start(struct parallel_read *half);
-
-/* Waits for the helper. If `wanted`, the first reader has paused. Returns true if the helper's work
- * counts, and then the first reader goes on after it. */
-bool parallel_read_join(struct parallel_read *half, bool wanted);
+/* The first reader has started on a file, and the second has not. If it pays, calls `work` on both
+ * jobs until each has read its half. The caller then goes on with the first job to its end. */
+enum parallel_outcome parallel_read(struct read_half first, struct read_half second,
+                                    enum step (*work)(void *job));

@@ -38,7 +38,7 @@ static bool start_recording(struct record_reader *reader, struct slice header)
     if (recording->clock == STREAM_CLOCK_COUNT)
         return error_set("%s: line 1 names no clock", name_of(reader));
     const struct format *format = format_of_text_records(recording->clock != STREAM_UNTIMED);
-    return detect_known_layout(&reader->reading, format, header, layout) == ROLE_COUNT ||
+    return known_layout_set(&reader->reading, format, header, layout) == ROLE_COUNT ||
            error_set("%s: records have only the fields time, server and client", name_of(reader));
 }
 
@@ -70,10 +70,9 @@ static enum step find_layout(struct record_reader *reader)
     }
 }
 
-static void prepare(struct record_reader *reader, const struct read_options *reading,
-                    struct bad_lines *bad_lines)
+static void prepare(struct record_reader *reader, const struct read_options *reading)
 {
-    *reader = (struct record_reader){.reading = *reading, .bad_lines = bad_lines};
+    *reader = (struct record_reader){reader->files, *reading};
     reader->values = (struct field_values){&reader->reading, &reader->detected.layout,
                                            &reader->splitter, .times.format = reading->time_format};
     reader->detected.header_line = SIZE_MAX;
@@ -92,15 +91,21 @@ static void prepare(struct record_reader *reader, const struct read_options *rea
 
 static void split_ahead(struct record_reader *reader, enum step step)
 {
-    reader->splitter.found_count = 0;
+    reader->splitter.found.count = 0;
     if (step == STEP_READY && !reader->whole_lines)
         layout_split_ahead(&reader->detected.layout, &reader->splitter, &reader->text.lines);
 }
 
-enum step record_reader_start(struct record_reader *reader, const struct read_options *reading,
-                              const struct input *input, struct bad_lines *bad_lines)
+void record_reader_open(struct record_reader *reader, const struct read_options *options,
+                        char **operands)
 {
-    prepare(reader, reading, bad_lines);
+    *reader = (struct record_reader){{*options, input_paths(operands), .stored = true}};
+}
+
+static enum step start_file(struct record_reader *reader, const struct input *input)
+{
+    record_reader_close(reader);
+    prepare(reader, &reader->files.options);
     if (!text_input_start(&reader->text, input))
         return STEP_FAILED;
     enum step step = find_layout(reader);
@@ -114,10 +119,29 @@ enum step record_reader_start(struct record_reader *reader, const struct read_op
     return step;
 }
 
-void record_reader_start_like(struct record_reader *reader, const struct record_reader *model,
-                              const struct input *input, struct bad_lines *bad_lines)
+enum step record_reader_next_file(struct record_reader *reader)
 {
-    prepare(reader, &model->reading, bad_lines);
+    struct file_set *files = &reader->files;
+    enum step step = STEP_END;
+    for (; step == STEP_END && files->paths[files->opened]; files->given = nullptr) {
+        struct input input;
+        const char *path = files->paths[files->opened++];
+        if (!files->given && !input_open(&input, path))
+            return STEP_FAILED;
+        step = start_file(reader, files->given ? files->given : &input);
+        files->stored &= reader->text.stored;
+    }
+    if (step == STEP_END)
+        bad_lines_report(&files->bad_lines);
+    return step;
+}
+
+void record_reader_open_inside(struct record_reader *reader, const struct record_reader *model,
+                               const struct input *input)
+{
+    reader->files = model->files;
+    reader->files.bad_lines = (struct bad_lines){.deferred = true};
+    prepare(reader, &model->reading);
     reader->whole_lines = model->whole_lines;
     text_input_start_inside(&reader->text, input);
     reader->detected = model->detected;
@@ -130,7 +154,7 @@ bool record_reader_reject(struct record_reader *reader)
     uint64_t number = text_input_line_number(&reader->text, reader->line_index);
     if (reader->reading.strict)
         return error_set("%s: line %" PRIu64 ": %s", name_of(reader), number, error_message());
-    bad_lines_add(reader->bad_lines, name_of(reader), number, error_message());
+    bad_lines_add(&reader->files.bad_lines, name_of(reader), number, error_message());
     return true;
 }
 
@@ -142,7 +166,7 @@ static enum reader_step heed_comment(struct record_reader *reader, struct slice 
     const char *directive = layout->format->directive;
     if (directive && line.size > strlen(directive) && slice_starts_with(line, directive)) {
         bool was_timed = layout_has(layout, ROLE_TIME);
-        if (detect_known_layout(&reader->reading, layout->format, line, layout) == ROLE_COUNT &&
+        if (known_layout_set(&reader->reading, layout->format, line, layout) == ROLE_COUNT &&
             was_timed == layout_has(layout, ROLE_TIME))
             return READER_DRAINED;
         error_record("%s: line %" PRIu64 ": the columns change, and one that is needed goes",
@@ -192,7 +216,7 @@ static bool follow_shifts(struct record_reader *reader, struct slice line)
         prefix_columns_find(moved.format, line, &shifts) &&
         layout_score_is_full_host(shifts.last_word))
         moved.format = with_host;
-    if (!detect_shifts(reading, line, &moved))
+    if (!known_layout_shift(reading, line, &moved))
         return false;
     reader->detected.layout = moved;
     return true;
@@ -238,7 +262,7 @@ enum reader_step record_reader_next(struct record_reader *reader)
         if (reader->reading.purpose == READ_KEYS &&
             !layout_has(&reader->detected.layout, ROLE_TIME)) {
             memset(reader->splitter.record.fields, 0, sizeof reader->splitter.record.fields);
-            reader->splitter.record.more_count = 0;
+            reader->splitter.record.more.count = 0;
             reader->line = line;
             return READER_RECORD;
         }
@@ -286,7 +310,7 @@ bool record_reader_reconsider(struct record_reader *reader)
         strcmp(fresh.paths[ROLE_CLIENT], layout->paths[ROLE_CLIENT]) == 0)
         return false;
     *layout = fresh;
-    reader->splitter.found_count = 0;
+    reader->splitter.found.count = 0;
     return layout_split(layout, &reader->splitter, reader->line) == SPLIT_DONE;
 }
 

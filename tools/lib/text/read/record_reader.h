@@ -1,5 +1,5 @@
-/* The one reader of users' text: takes a file in any format we know and yields its records. Titles,
- * headers, comments and blank lines are passed over, and bad lines are counted. */
+/* The one reader of users' text: takes files in any format we know and yields their records.
+ * Titles, headers, comments and blank lines are passed over, and bad lines are counted. */
 #pragma once
 
 #include "text/format/detect.h"
@@ -15,8 +15,19 @@ struct recording {
     int64_t lateness;
 };
 
+/* What lasts from one file to the next. */
+struct file_set {
+    struct read_options options;
+    char **paths; /* up to a null */
+    size_t opened;
+    const struct input *given; /* stands for the first path, which is open already */
+    struct bad_lines bad_lines;
+    bool stored; /* no file so far could keep us waiting */
+};
+
 struct record_reader {
-    struct read_options reading;
+    struct file_set files;
+    struct read_options reading; /* as they apply to the present file */
     struct text_input text;
     struct detected detected;
     const struct format
@@ -24,7 +35,6 @@ struct record_reader {
     struct splitter splitter;
     struct field_values values; /* of the present record */
     struct recording recording;
-    struct bad_lines *bad_lines;
     struct buffer header; /* the line, so that it is known if it comes again */
     struct slice line;    /* of the present record */
     size_t line_index;
@@ -32,14 +42,17 @@ struct record_reader {
     bool whole_lines;  /* they are keys as they stand, and have no layout */
 };
 
-/* Takes over `input` and reads until the layout is clear. STEP_END if there is no record in it.
- * The reader must not move afterwards, and is to be closed whatever the outcome. */
-enum step record_reader_start(struct record_reader *reader, const struct read_options *reading,
-                              const struct input *input, struct bad_lines *bad_lines);
+/* Gets ready for the files that `operands` name. The reader must not move, and is to be closed. */
+void record_reader_open(struct record_reader *reader, const struct read_options *options,
+                        char **operands);
+
+/* Moves on to the next file that has a record in it, and reads until its layout is clear. After the
+ * last, reports any bad lines. */
+enum step record_reader_next_file(struct record_reader *reader);
 
 /* Takes over `input`, which is in the middle of the file that `model` has started on. */
-void record_reader_start_like(struct record_reader *reader, const struct record_reader *model,
-                              const struct input *input, struct bad_lines *bad_lines);
+void record_reader_open_inside(struct record_reader *reader, const struct record_reader *model,
+                               const struct input *input);
 
 enum reader_step {
     READER_RECORD,
@@ -51,6 +64,7 @@ enum reader_step {
 /* Moves to the next record among the lines in memory. */
 enum reader_step record_reader_next(struct record_reader *reader);
 
+/* STEP_END at the end of each file. */
 enum step record_reader_fill(struct record_reader *reader, int64_t deadline);
 
 /* Counts the present record as bad, for the reason in error_message(), and shows the first few.

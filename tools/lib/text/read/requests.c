@@ -190,13 +190,13 @@ static void choose_clock(struct requests *requests, const struct request_setting
     struct source *source = &requests->source;
     const struct row_reader *feed = &requests->feed;
     const struct recording *recording = &feed->reader.recording;
-    bool alone = !feed->reading.several_files;
+    bool alone = !feed->reader.reading.several_files;
     bool holding = settings->lateness != LATENESS_UNSET;
     source->clock = feed->reader.detected.calendar ? STREAM_CALENDAR : STREAM_TRACE;
     if (settings->rate > 0) {
         source->clock = STREAM_TRACE;
         source->next = next_at_rate;
-    } else if (!feed->timed && (feed->stored || recording->present)) {
+    } else if (!feed->timed && (source->stored || recording->present)) {
         source->clock = STREAM_UNTIMED;
         source->next = next_as_it_stands;
     } else if (!feed->timed) {
@@ -206,33 +206,33 @@ static void choose_clock(struct requests *requests, const struct request_setting
         source->clock = recording->clock;
         source->lateness = recording->lateness;
         source->next = next_as_it_stands;
-    } else if (!alone || (feed->stored && !holding)) {
+    } else if (!alone || (source->stored && !holding)) {
         requests->sorter = sorter_create();
         source->next = next_sorted;
     } else {
         source->lateness = requests->reorder.lateness = holding ? settings->lateness : 0;
-        source->live = !feed->stored && llabs(feed->reader.detected.latest -
-                                              clock_read(CLOCK_REALTIME)) <= NEAR_PRESENT;
+        source->live = !source->stored && llabs(feed->reader.detected.latest -
+                                                clock_read(CLOCK_REALTIME)) <= NEAR_PRESENT;
         source->next = next_held_back;
     }
 }
 
 static struct source *open_requests(const struct request_settings *settings,
-                                    const struct input *first, char **paths, int64_t started)
+                                    const struct input *first, char **paths)
 {
     struct requests *requests = memory_zeroed(1, sizeof *requests);
     struct source *source = &requests->source;
     source->close = close_requests;
     requests->rate = settings->rate;
     requests->rows = settings->first_row;
-    requests->started = started;
+    requests->started = program_started();
     requests->reorder = reorder_create(0);
     requests->ordered.server_names = &requests->feed.servers;
     if (!row_reader_start(&requests->feed, &settings->reading, first, paths)) {
         close_requests(source);
         return nullptr;
     }
-    source->stored = requests->feed.stored;
+    source->stored = requests->feed.reader.files.stored;
     source->text_clients = requests->feed.reader.reading.text_clients;
     choose_clock(requests, settings);
     if (source->clock == STREAM_UNTIMED && !requests->feed.reader.recording.present &&
@@ -246,28 +246,12 @@ static struct source *open_requests(const struct request_settings *settings,
 
 struct source *requests_open(const struct request_settings *settings, char **paths)
 {
-    static char *standard_input[] = {"-", nullptr};
-    return open_requests(settings, nullptr, *paths ? paths : standard_input, clock_steady());
+    return open_requests(settings, nullptr, paths);
 }
 
-struct source *requests_open_records(const char *path, bool (*is_binary)(struct slice start),
-                                     struct source *(*open_binary)(struct input *input))
+struct source *requests_open_records(const struct input *input)
 {
-    static char *no_paths[] = {nullptr};
-    int64_t started = clock_steady();
-    struct input input;
-    if (!input_open(&input, path))
-        return nullptr;
-    enum step step = input_require(&input, 1);
-    if (step == STEP_END)
-        error_record("%s: there are no records", input.name);
-    if (step != STEP_READY) {
-        input_close(&input);
-        return nullptr;
-    }
-    if (is_binary(input_unread(&input)))
-        return open_binary(&input);
     struct request_settings settings = REQUEST_DEFAULTS;
     settings.reading.needs_end = true;
-    return open_requests(&settings, &input, no_paths, started);
+    return open_requests(&settings, input, (char *[]){nullptr});
 }

@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "base/io/input.h"
 #include "base/rows/batch.h"
 #include "text/format/read_options.h"
 
@@ -28,7 +29,7 @@ struct request_settings {
     {"rate", "R", "replay at R rows a second: row i gets the time i/R",                            \
      OPTION_REAL, &(settings).rate, 1e-3, 1e12},                                                   \
     {"lateness", "DURATION", "hold rows back this long to put them in order (0)",                  \
-     OPTION_DURATION, &(settings).lateness, 0, 1e10}
+     OPTION_DURATION, &(settings).lateness, 0, 1e10, .reach = OPTION_ONE_HOST}
 /* clang-format on */
 
 /* When reading keys, a row's server is its group, and its client is a label with its key's hash. */
@@ -43,7 +44,5 @@ static inline uint64_t key_hash_of_label(struct slice label)
  * have shown what kind of input it is. Null on failure. */
 struct source *requests_open(const struct request_settings *settings, char **paths);
 
-/* Opens records of either form: those that `is_binary` go to `open_binary`, and text is read here.
- */
-struct source *requests_open_records(const char *path, bool (*is_binary)(struct slice start),
-                                     struct source *(*open_binary)(struct input *input));
+/* Takes over an input of records that are text. */
+struct source *requests_open_records(const struct input *input);

@@ -14,7 +14,7 @@ static struct slice base_name(const char *path)
 /* Without its directory, unless that is all that tells it from another file. */
 static struct slice name_as_server(const struct row_reader *feed, const char *path)
 {
-    for (char **other = feed->all_paths; *other; other++)
+    for (char **other = feed->reader.files.paths; *other; other++)
         if (strcmp(*other, path) != 0 && slice_equals(base_name(*other), base_name(path)))
             return text_input_plain_name(slice_of(path));
     return base_name(path);
@@ -27,59 +27,29 @@ static void forget_cache(struct row_reader *feed)
     feed->file_server = NAMES_ABSENT;
 }
 
-static void close_file(struct row_reader *feed)
-{
-    if (feed->reading_file)
-        record_reader_close(&feed->reader);
-    feed->reading_file = false;
-}
-
-/* Moves on to the next file that has a record in it. */
-static enum step next_file(struct row_reader *feed, const struct input *first)
-{
-    enum step step = STEP_END;
-    for (; step == STEP_END && (first || *feed->paths); first = nullptr) {
-        struct input input;
-        close_file(feed);
-        if (!first && !input_open(&input, *feed->paths++))
-            return STEP_FAILED;
-        feed->reading_file = true;
-        step = record_reader_start(&feed->reader, &feed->reading, first ? first : &input,
-                                   &feed->bad_lines);
-        feed->stored &= feed->reader.text.stored;
-    }
-    forget_cache(feed);
-    return step;
-}
-
 bool row_reader_start(struct row_reader *feed, const struct read_options *reading,
                       const struct input *first, char **paths)
 {
-    feed->reading = *reading;
-    feed->reading.several_files = paths[0] && paths[1];
-    feed->paths = feed->all_paths = paths;
+    record_reader_open(&feed->reader, reading, paths);
+    feed->reader.files.options.several_files = paths[0] && paths[1];
+    feed->reader.files.given = first;
     feed->hash_seed = hash_mix_seed(reading->seed);
-    feed->stored = true;
+
     feed->batch.server_names = &feed->servers;
-    enum step step = next_file(feed, first);
+    forget_cache(feed);
+    enum step step = record_reader_next_file(&feed->reader);
     feed->timed = layout_has(&feed->reader.detected.layout, ROLE_TIME);
     if (step == STEP_END)
         return error_set("%s: there are no rows", feed->reader.text.input.name);
     return step == STEP_READY;
 }
 
-void row_reader_start_like(struct row_reader *feed, const struct row_reader *model,
-                           const struct input *input)
+void row_reader_start_like(struct row_reader *feed, const struct row_reader *model)
 {
-    static char *no_paths[] = {nullptr};
-    feed->paths = no_paths;
-    feed->all_paths = model->all_paths;
     feed->timed = model->timed;
     feed->hash_seed = model->hash_seed;
     feed->batch.server_names = &feed->servers;
-    feed->bad_lines.deferred = feed->reading_file = true;
     forget_cache(feed);
-    record_reader_start_like(&feed->reader, &model->reader, input, &feed->bad_lines);
 }
 
 /* What became of one row. */
@@ -170,9 +140,9 @@ static bool add_record(struct row_reader *feed)
     struct record_reader *reader = &feed->reader;
     struct record *record = &reader->splitter.record;
     if (feed->more_done < feed->more_count)
-        record->fields[record->more_role] = record->more[feed->more_done++];
+        record->fields[record->more_role] = record->more.items[feed->more_done++];
     else
-        feed->more_done = 0, feed->more_count = record->more_count;
+        feed->more_done = 0, feed->more_count = record->more.count;
     if (add_row(feed) == ROW_ADDED)
         return true;
     if (!feed->more_count && record_reader_reconsider(reader) && add_row(feed) == ROW_ADDED)
@@ -185,7 +155,7 @@ static bool describe_rows(struct row_reader *feed, struct row_shape *shape)
 {
     struct record_reader *reader = &feed->reader;
     const struct layout *layout = &reader->detected.layout;
-    if ((!layout->separator && !reader->splitter.found_count) || reader->trailer_lines ||
+    if ((!layout->separator && !reader->splitter.found.count) || reader->trailer_lines ||
         reader->reading.purpose == READ_KEYS ||
         (reader->reading.text_clients && !layout_has(layout, ROLE_SERVER)))
         return false;
@@ -204,7 +174,7 @@ static bool describe_rows(struct row_reader *feed, struct row_shape *shape)
         .text_clients = reader->reading.text_clients,
         .only_server = feed->file_server,
         .cache = feed->cache,
-        .found = reader->splitter.found,
+        .found = reader->splitter.found.items,
         .times = &reader->values.times,
     };
     shape->plain = shape->time <= 0 && shape->server == shape->time + 1 && !two_fields &&
@@ -248,7 +218,7 @@ static enum reader_step gather(struct row_reader *feed)
 
 static enum step finish(struct row_reader *feed)
 {
-    bad_lines_report(&feed->bad_lines);
+
     if (feed->serverless_rows)
         program_warn("left out %" PRIu64 " request%s that reached no server", feed->serverless_rows,
                      feed->serverless_rows == 1 ? "" : "s");
@@ -264,7 +234,8 @@ static enum step read_on(struct row_reader *feed, int64_t deadline)
     if (step != STEP_END)
         return step;
     bool text_clients = feed->reader.reading.text_clients;
-    step = next_file(feed, nullptr);
+    forget_cache(feed);
+    step = record_reader_next_file(&feed->reader);
     const struct record_reader *reader = &feed->reader;
     if (step == STEP_READY && (layout_has(&reader->detected.layout, ROLE_TIME) != feed->timed ||
                                reader->reading.text_clients != text_clients)) {
@@ -311,7 +282,7 @@ struct names row_reader_rename(struct row_reader *feed)
 
 void row_reader_close(struct row_reader *feed)
 {
-    close_file(feed);
+    record_reader_close(&feed->reader);
     names_free(&feed->servers);
     server_cache_destroy(feed->cache);
     buffer_free(&feed->batch.labels);

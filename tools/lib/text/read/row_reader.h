@@ -4,33 +4,29 @@
 #include "text/read/record_reader.h"
 
 struct row_reader {
-    struct read_options reading;
-    char **paths; /* those still to read, up to a null */
-    char **all_paths;
+
     struct record_reader reader;
     uint64_t hash_seed; /* for keys */
-    bool reading_file;
-    bool timed;  /* as the first file is, so must all be */
-    bool stored; /* no file so far could keep us waiting */
+
+    bool timed; /* as the first file is, so must all be */
 
     struct names servers;
     struct server_cache *cache;
     uint32_t file_server; /* for a file with no server field */
-    struct bad_lines bad_lines;
+
     uint64_t good_rows, serverless_rows;
     size_t more_done, more_count; /* further values of the present record */
     bool mark_pending;
     struct batch batch;
 };
 
-/* Starts on `first` if it is given, and goes on to `paths`. Reads until a layout is clear. The feed
+/* Starts on `paths`, or on `first` if it is given. Reads until a layout is clear. The feed
  * is zeroed beforehand, must not move, and is to be closed whatever the outcome. */
 bool row_reader_start(struct row_reader *feed, const struct read_options *reading,
                       const struct input *first, char **paths);
 
-/* Starts on `input`, which is in the middle of the file that `model` has started on. */
-void row_reader_start_like(struct row_reader *feed, const struct row_reader *model,
-                           const struct input *input);
+/* Gets ready to read on like `model`, once its reader has been opened inside the same file. */
+void row_reader_start_like(struct row_reader *feed, const struct row_reader *model);
 
 /* Fills feed->batch. With no rows in it, it carries a recording's mark. At the end, reports what
  * was skipped, and fails if no row was good. */

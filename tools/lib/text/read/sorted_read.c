@@ -17,15 +17,6 @@ static enum step sort_batch(void *context)
     return sorted ? step : STEP_FAILED;
 }
 
-static enum step sort_batches(struct job *job)
-{
-    enum step step;
-    do
-        step = sort_batch(job);
-    while (step == STEP_READY);
-    return step;
-}
-
 static bool adopt(const struct job *job, const struct job *later)
 {
     const struct names *names = &later->feed->servers;
@@ -37,27 +28,21 @@ static bool adopt(const struct job *job, const struct job *later)
     return sorter_absorb(job->sorter, later->sorter, numbers);
 }
 
-static bool sort_in_halves(struct job *job, const struct input *input)
-{
-    struct job later = {memory_zeroed(1, sizeof *later.feed), sorter_create()};
-    row_reader_start_like(later.feed, job->feed, input);
-    struct parallel_read half = {&job->feed->reader, &later.feed->reader, sort_batch, &later};
-    bool started = parallel_read_start(&half);
-    bool succeeded = !started || sort_batches(job) == STEP_IDLE;
-    if (started && parallel_read_join(&half, succeeded))
-        succeeded = adopt(job, &later);
-    else
-        sorter_destroy(later.sorter);
-    row_reader_close(later.feed);
-    memory_free(later.feed);
-    return succeeded;
-}
-
 bool sorted_read(struct row_reader *feed, struct sorter *sorter)
 {
     struct job job = {feed, sorter};
-    struct input input;
-    if (parallel_read_open(&feed->reader, &input) && !sort_in_halves(&job, &input))
-        return false;
-    return sort_batches(&job) == STEP_END;
+    struct job later = {memory_zeroed(1, sizeof *later.feed), sorter_create()};
+    row_reader_start_like(later.feed, feed);
+    enum parallel_outcome outcome =
+        parallel_read((struct read_half){&feed->reader, &job},
+                      (struct read_half){&later.feed->reader, &later}, sort_batch);
+    bool failed = outcome == PARALLEL_BOTH ? !adopt(&job, &later) : outcome == PARALLEL_FAILED;
+    if (outcome != PARALLEL_BOTH)
+        sorter_destroy(later.sorter);
+    row_reader_close(later.feed);
+    memory_free(later.feed);
+    enum step step = failed ? STEP_FAILED : STEP_READY;
+    while (step == STEP_READY)
+        step = sort_batch(&job);
+    return step == STEP_END;
 }

@@ -188,14 +188,14 @@ static enum step read_more(struct text_input *text, int64_t deadline)
 static bool index_lines(struct text_input *text, size_t kept)
 {
     struct slice unread = input_unread(&text->input);
-    MEMORY_RESERVE(text->ends, text->ends_capacity, unread.size - text->searched + 1 + SPLIT_SLACK);
-    text->ends[0] = UINT32_MAX; /* NOLINT(*NullDereference): just reserved */
+    array_reserve(&text->ends, unread.size - text->searched + 1 + SPLIT_SLACK);
+    text->ends.items[0] = UINT32_MAX; /* NOLINT(*NullDereference): just reserved */
     size_t count =
-        text->kernel->line_ends(unread.data, text->searched, unread.size, text->ends + 1);
-    text->lines = (struct line_run){unread.data, text->ends + 1, 0, count};
+        text->kernel->line_ends(unread.data, text->searched, unread.size, text->ends.items + 1);
+    text->lines = (struct line_run){unread.data, text->ends.items + 1, 0, count};
     text->searched = count ? 0 : unread.size;
-    size_t end = count > kept ? text->ends[kept + 1] : unread.size;
-    if (end - (uint32_t)(text->ends[kept] + 1) <= TEXT_LINE_LIMIT)
+    size_t end = count > kept ? text->ends.items[kept + 1] : unread.size;
+    if (end - (uint32_t)(text->ends.items[kept] + 1) <= TEXT_LINE_LIMIT)
         return true;
     return error_set("%s: line %" PRIu64 " is longer than the limit of 16 MiB", text->input.name,
                      text_input_line_number(text, kept));
@@ -206,10 +206,10 @@ enum step text_input_fill(struct text_input *text, int64_t deadline)
     size_t used = text->lines.next;
     size_t kept = text->lines.count - used;
     if (used)
-        input_consume(&text->input, (size_t)text->ends[used] + 1);
+        input_consume(&text->input, (size_t)text->ends.items[used] + 1);
     text->lines_before += used;
     /* Bytes may have been read before we took the input over. */
-    bool pending = !text->ends && input_unread(&text->input).size;
+    bool pending = !text->ends.items && input_unread(&text->input).size;
     for (;; pending = false) {
         enum step step = pending ? STEP_READY : read_more(text, deadline);
         struct slice unread = input_unread(&text->input);
@@ -233,6 +233,6 @@ void text_input_close(struct text_input *text)
         close(text->stored_descriptor);
     input_close(&text->input);
     finish_decompressor(text);
-    memory_free(text->ends);
-    text->ends = nullptr;
+    array_free(&text->ends);
+    *text = (struct text_input){};
 }

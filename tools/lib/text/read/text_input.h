@@ -2,6 +2,7 @@
  * newline, starts the decompressor for a compressed file, and refuses what is not UTF-8. */
 #pragma once
 
+#include "base/io/input.h"
 #include "text/scan/scan.h"
 
 #include <sys/types.h>
@@ -15,8 +16,7 @@ struct text_input {
     uint64_t lines_before; /* the present run */
 
     const struct scan_kernel *kernel;
-    uint32_t *ends;
-    size_t ends_capacity;
+    ARRAY(uint32_t) ends;
     size_t searched; /* unread bytes that are known to hold no newline */
     bool checked;
     pid_t decompressor;

@@ -127,12 +127,12 @@ INLINED bool is_key(const json_step &step, const char *raw)
 template <aim Aim>
 error_code follow_object(search &search, od::object object, const json_place &here)
 {
-    const json_step *end = search.plan.steps + here.first_element;
+    const json_step *end = search.plan.steps.items + here.first_element;
     for (auto member : object) {
         od::raw_json_string raw;
         std::string_view key;
         SIMDJSON_TRY(member.key().get(raw));
-        const json_step *step = search.plan.steps + here.first_key;
+        const json_step *step = search.plan.steps.items + here.first_key;
         if (Aim != aim::values_as_they_stand && search.has_escapes &&
             raw.raw()[std::strcspn(raw.raw(), "\"\\")] != '"') {
             SIMDJSON_TRY(member.unescaped_key().get(key));
@@ -145,7 +145,7 @@ error_code follow_object(search &search, od::object object, const json_place &he
         if (step == end)
             continue;
         SIMDJSON_TRY(
-            follow<Aim>(search, member.value().value_unsafe(), search.plan.places[step->to]));
+            follow<Aim>(search, member.value().value_unsafe(), search.plan.places.items[step->to]));
         if (!search.unfinished)
             break;
     }
@@ -154,17 +154,17 @@ error_code follow_object(search &search, od::object object, const json_place &he
 
 template <aim Aim> error_code follow_array(search &search, od::array array, const json_place &here)
 {
-    const json_step *end = search.plan.steps + here.end;
+    const json_step *end = search.plan.steps.items + here.end;
     size_t index = 0;
     for (auto element : array) {
         od::value value;
         SIMDJSON_TRY(element.get(value));
-        const json_step *step = search.plan.steps + here.first_element;
+        const json_step *step = search.plan.steps.items + here.first_element;
         while (step < end && step->size != index && step->size != JSON_ANY_INDEX)
             step++;
         index++;
         if (step < end)
-            SIMDJSON_TRY(follow<Aim>(search, value, search.plan.places[step->to]));
+            SIMDJSON_TRY(follow<Aim>(search, value, search.plan.places.items[step->to]));
         if (!search.unfinished)
             break;
     }
@@ -223,7 +223,7 @@ const char *search_line(struct json *json, const char *line, size_t size, const 
         json->unescaped.resize(margin);
     }
     return with_object(json, line, size, [&](od::object object) {
-        return follow_object<Aim>(search, object, plan.places[0]);
+        return follow_object<Aim>(search, object, plan.places.items[0]);
     });
 }
 
@@ -283,7 +283,7 @@ void json_find_in_lines(struct json *json, const char *text, const uint32_t *end
         search.unfinished = plan->wanted;
         error_code error = document.get_object().get(object);
         if (!error)
-            error = follow_object<aim::values_as_they_stand>(search, object, plan->places[0]);
+            error = follow_object<aim::values_as_they_stand>(search, object, plan->places.items[0]);
         if (error && error != not_as_it_stands)
             return;
         /* What was not found may be under a key with escapes. */

@@ -22,28 +22,26 @@ static const char *past_step(const char *path, const struct json_step *step)
 
 static uint32_t place_for(struct json_plan *plan, struct json_place place)
 {
-    for (uint32_t i = 0; i < plan->place_count; i++)
-        if (memcmp(plan->places[i].rest, place.rest, sizeof place.rest) == 0)
+    for (uint32_t i = 0; i < plan->places.count; i++)
+        if (memcmp(plan->places.items[i].rest, place.rest, sizeof place.rest) == 0)
             return i;
     for (unsigned path = 0; path < JSON_MOST_PATHS; path++)
         place.ending |= (unsigned)(place.rest[path] && !*place.rest[path]) << path;
-    MEMORY_RESERVE(plan->places, plan->place_capacity, plan->place_count + 1);
-    plan->places[plan->place_count] = place;
-    return (uint32_t)plan->place_count++;
+    array_add(&plan->places, place);
+    return (uint32_t)plan->places.count - 1;
 }
 
 static void add_step(struct json_plan *plan, size_t from, struct json_step step)
 {
     struct json_place next = {};
     for (unsigned path = 0; path < JSON_MOST_PATHS; path++)
-        if (plan->places[from].rest[path])
-            next.rest[path] = past_step(plan->places[from].rest[path], &step);
+        if (plan->places.items[from].rest[path])
+            next.rest[path] = past_step(plan->places.items[from].rest[path], &step);
     step.to = place_for(plan, next);
-    for (size_t i = plan->places[from].first_key; i < plan->step_count; i++)
-        if (step.key && plan->steps[i].to == step.to)
+    for (size_t i = plan->places.items[from].first_key; i < plan->steps.count; i++)
+        if (step.key && plan->steps.items[i].to == step.to)
             return;
-    MEMORY_RESERVE(plan->steps, plan->step_capacity, plan->step_count + 1);
-    plan->steps[plan->step_count++] = step;
+    array_add(&plan->steps, step);
 }
 
 static struct json_step step_by_key(const char *key, size_t size)
@@ -62,15 +60,15 @@ static struct json_step step_by_key(const char *key, size_t size)
 
 static void add_steps(struct json_plan *plan, size_t from)
 {
-    const struct json_place here = plan->places[from];
-    plan->places[from].first_key = (uint32_t)plan->step_count;
+    const struct json_place here = plan->places.items[from];
+    plan->places.items[from].first_key = (uint32_t)plan->steps.count;
     for (unsigned path = 0; path < JSON_MOST_PATHS; path++) {
         const char *rest = here.rest[path];
         for (size_t size = 1; rest && rest[size - 1]; size++)
             if (strchr(".[", rest[size]))
                 add_step(plan, from, step_by_key(rest, size));
     }
-    plan->places[from].first_element = (uint32_t)plan->step_count;
+    plan->places.items[from].first_element = (uint32_t)plan->steps.count;
     bool any_index = false;
     for (unsigned path = 0; path < JSON_MOST_PATHS; path++) {
         const char *rest = here.rest[path];
@@ -80,7 +78,7 @@ static void add_steps(struct json_plan *plan, size_t from)
     }
     if (any_index)
         add_step(plan, from, (struct json_step){.size = JSON_ANY_INDEX});
-    plan->places[from].end = (uint32_t)plan->step_count;
+    plan->places.items[from].end = (uint32_t)plan->steps.count;
 }
 
 static bool has_paths(const struct json_plan *plan, const char *const *paths, unsigned count)
@@ -89,7 +87,7 @@ static bool has_paths(const struct json_plan *plan, const char *const *paths, un
         if (paths[path] && plan->paths[path] ? strcmp(paths[path], plan->paths[path]) != 0
                                              : paths[path] != plan->paths[path])
             return false;
-    return plan->place_count && !(plan->wanted >> count);
+    return plan->places.count && !(plan->wanted >> count);
 }
 
 void json_plan_set(struct json_plan *plan, const char *const *paths, unsigned count)
@@ -105,7 +103,7 @@ void json_plan_set(struct json_plan *plan, const char *const *paths, unsigned co
         plan->wanted |= 1U << path;
         plan->repeating |= (unsigned)(strstr(paths[path], "[]") != nullptr) << path;
     }
-    for (size_t place = place_for(plan, whole); place < plan->place_count; place++)
+    for (size_t place = place_for(plan, whole); place < plan->places.count; place++)
         add_steps(plan, place);
 }
 
@@ -113,7 +111,7 @@ void json_plan_free(struct json_plan *plan)
 {
     for (unsigned path = 0; path < JSON_MOST_PATHS; path++)
         memory_free(plan->paths[path]);
-    memory_free(plan->places);
-    memory_free(plan->steps);
+    array_free(&plan->places);
+    array_free(&plan->steps);
     *plan = (struct json_plan){};
 }

@@ -5,12 +5,14 @@
  * element and [N] one. */
 #pragma once
 
+#include "base/containers/array.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
 constexpr int JSON_MOST_PATHS = 5;
 
-#define JSON_ANY_INDEX SIZE_MAX
+constexpr size_t JSON_ANY_INDEX = SIZE_MAX;
 
 /* Into an object's member or, if `key` is null, an array's element. */
 struct json_step {
@@ -30,9 +32,8 @@ struct json_place {
 struct json_plan {
     char *paths[JSON_MOST_PATHS];
     unsigned wanted, repeating; /* a bit for each path, and for each that has [] */
-    struct json_place *places;
-    struct json_step *steps;
-    size_t place_count, place_capacity, step_count, step_capacity;
+    ARRAY(struct json_place) places;
+    ARRAY(struct json_step) steps;
 };
 
 /* Any of the paths may be null. It is quick if the plan has these paths already. */

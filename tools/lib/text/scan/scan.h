@@ -3,10 +3,11 @@
 #pragma once
 
 #include "base/rows/batch.h"
-#include "text/format/formats.h"
 #include "text/scan/json.h"
 #include "text/scan/server_cache.h"
 #include "text/scan/timestamp.h"
+
+enum role { ROLE_TIME, ROLE_SERVER, ROLE_CLIENT, ROLE_COUNT };
 
 /* Whole lines in memory. Line i runs from ends[i - 1] + 1 to its newline at ends[i], and ends[-1]
  * exists. */

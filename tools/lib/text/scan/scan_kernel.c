@@ -1,7 +1,7 @@
 #include "text/scan/scan.h"
 
 #include "base/clock.h"
-#include "text/format/prefix_columns.h"
+
 #include "text/scan/usual_clients.h"
 
 static size_t line_ends(const char *text, size_t from, size_t size, uint32_t *ends)

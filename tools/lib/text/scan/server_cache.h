@@ -1,6 +1,9 @@
 /* Remembers the numbers of servers by their text as it stands in the input, quotes and all, so that
  * most rows need neither cleaning nor a hash of their bytes. It may read 8 bytes past the end of
- * a name. A zeroed cache is empty. */
+ * a name. A zeroed cache is empty.
+ *
+ * It is a table of its own because it is the hottest loop of parsing: with `names` in its place,
+ * cms-parse takes @@ times as long on the benchmark's bulk file. */
 #pragma once
 
 #include "base/containers/names.h"

@@ -33,3 +33,10 @@ bool timestamp_parse(struct timestamp_reader *reader, struct slice text, int64_t
 
 /* Whether the time, or else the way it was written, shows that it counts from 1970. */
 bool timestamp_is_calendar(struct slice text, int64_t time);
+
+/* Whether it is like [17/May/... or [2015-05-... */
+static inline bool timestamp_is_bracketed(struct slice word)
+{
+    return word.size > 16 && word.data[0] == '[' && is_digit(word.data[1]) &&
+           (word.data[3] == '/' || word.data[5] == '-');
+}

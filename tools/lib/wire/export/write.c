@@ -14,10 +14,9 @@ struct open_pane {
     struct row_buffers buffers;
 };
 
-static bool add_rows(void *context, const struct batch *batch, uint32_t first, uint32_t end,
-                     int64_t pane)
+static bool add_rows(struct exporter *exporter, const struct row_run *rows)
 {
-    struct exporter *exporter = context;
+    int64_t pane = rows->pane;
     size_t at = 0;
     while (at < exporter->pane_count && exporter->panes[at].end != pane)
         at++;
@@ -27,15 +26,7 @@ static bool add_rows(void *context, const struct batch *batch, uint32_t first, u
             pane,
             {window_create(&exporter->shape, exporter->shape.heavy_slots, exporter->most_servers)}};
     }
-    return row_buffers_add(&exporter->panes[at].buffers, batch, first, end, pane);
-}
-
-static bool note_rows(void *context, int64_t pane, bool *holds_rows)
-{
-    const struct exporter *exporter = context;
-    (void)pane;
-    *holds_rows = exporter->pane_count > 0 || exporter->slides.open.late > exporter->late_sent;
-    return true;
+    return row_buffers_add(&exporter->panes[at].buffers, rows->batch, rows->first, rows->end, pane);
 }
 
 /* Moves the heavy clients from a copy of the cells to `clients`, so that they keep their names and
@@ -144,9 +135,8 @@ static bool send_pane(struct exporter *exporter, const struct slide *slide, stru
     return exporter->deliver(exporter->context, buffer_slice(out), end);
 }
 
-static bool send_slide(void *context, const struct slide *slide)
+static bool send_slide(struct exporter *exporter, const struct slide *slide)
 {
-    struct exporter *exporter = context;
     bool sent = exporter->pane_count || send_pane(exporter, slide, nullptr, true);
     for (size_t i = 0; i < exporter->pane_count; i++) {
         sent =
@@ -166,18 +156,19 @@ void exporter_start(struct exporter *exporter, const struct sketcher_settings *s
     exporter->most_servers = settings->most_servers;
     exporter->source = source;
     exporter->rest = memory_zeroed(shape_cell_count(&exporter->shape), sizeof *exporter->rest);
-    exporter->slides = (struct slide_clock){settings->pacing,
-                                            {exporter, add_rows, note_rows, send_slide},
-                                            .lateness = source->lateness};
-    exporter->slides.pacing.clock = source->clock;
+    exporter->slides = slide_clock_for(&settings->pacing, source);
+    exporter->slides.forgetful = true;
 }
 
-/* Closes the open slide, as the last of the stream. */
-static bool finish(struct exporter *exporter)
+bool exporter_take(struct exporter *exporter, const struct batch *batch)
 {
-    exporter->final = true;
-    return (exporter->slides.started || error_set("the input has no records")) &&
-           slide_clock_finish(&exporter->slides);
+    struct slide_clock *slides = &exporter->slides;
+    slide_clock_offer(slides, batch);
+    for (enum slide_event event; (event = slide_clock_next(slides));)
+        if (!(event == SLIDE_ROWS ? add_rows(exporter, &slides->rows)
+                                  : send_slide(exporter, &slides->closed)))
+            return false;
+    return true;
 }
 
 static bool print_frame(void *context, struct slice frame, int64_t pane)
@@ -202,5 +193,7 @@ bool exporter_run(const struct sketcher_settings *settings, const struct export_
     while ((step = source->next(source, &batch)) == STEP_READY)
         if (!exporter_take(&exporter, batch))
             return false;
-    return step == STEP_END && finish(&exporter);
+    exporter.final = true;
+    return step == STEP_END && (exporter.slides.started || error_set("the input has no records")) &&
+           exporter_take(&exporter, nullptr);
 }

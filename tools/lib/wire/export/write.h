@@ -26,10 +26,8 @@ struct exporter {
 void exporter_start(struct exporter *exporter, const struct sketcher_settings *settings,
                     const struct shape *shape, const struct source *source);
 
-static inline bool exporter_take(struct exporter *exporter, const struct batch *batch)
-{
-    return slide_clock_take(&exporter->slides, batch);
-}
+/* Takes the next batch, or null for the end. */
+bool exporter_take(struct exporter *exporter, const struct batch *batch);
 
 /* Writes the whole of `source` to standard output as an export. */
 bool exporter_run(const struct sketcher_settings *settings, const struct export_header *header,

@@ -12,32 +12,14 @@ static bool is_remark(enum column column)
            column == COLUMN_MISSING;
 }
 
-static bool has_column(const struct report *report, enum column column)
+static void write_figures(struct table *table, const struct report *report)
 {
-    return column_is_shown(report, column) && !is_remark(column);
-}
-
-static void write_header(struct buffer *out, const struct report *report)
-{
+    struct buffer *out = table->out;
     for (enum column column = 0; column < COLUMN_COUNT; column++)
-        if (has_column(report, column))
-            buffer_printf(out, "%s%*s", column ? " " : "", column_specs[column].width,
-                          column_specs[column].name);
-    buffer_add_byte(out, '\n');
-}
-
-static void write_figures(struct buffer *out, const struct report *report)
-{
-    static struct buffer cell;
-    for (enum column column = 0; column < COLUMN_COUNT; column++) {
-        if (!has_column(report, column))
-            continue;
-        cell.size = 0;
-        if (!column_write(&cell, report, column))
-            buffer_add_byte(&cell, '-');
-        buffer_printf(out, "%s%*.*s", column ? " " : "", column_specs[column].width, (int)cell.size,
-                      cell.data);
-    }
+        if (column_is_shown(report, column) && !is_remark(column))
+            column_write(table_cell(table, column_specs[column]), report, column);
+    table_end_row(table);
+    out->size--; /* remarks go on the same line */
     if (report->findings->epsilon_needed > 0)
         buffer_printf(out, "  noisy: needs --epsilon %.1g", report->findings->epsilon_needed);
     if (report->line.slide.late)
@@ -64,10 +46,11 @@ static void write_pair(struct buffer *out, const struct listed_pair *pair)
     buffer_add_byte(out, '\n');
 }
 
-static void write_report(struct buffer *out, const struct report *report)
+void aligned_write(struct table *table, const struct report *report)
 {
+    struct buffer *out = table->out;
     const struct findings *findings = report->findings;
-    write_figures(out, report);
+    write_figures(table, report);
     for (size_t i = 0; i < report->change_count; i++) {
         buffer_printf(out, "    group %s, ", change_name(report->changes[i].kind));
         prose_group(out, report->changes[i].group, UINT32_MAX);
@@ -82,5 +65,3 @@ static void write_report(struct buffer *out, const struct report *report)
     for (size_t i = 0; i < findings->listed_count; i++)
         write_pair(out, &findings->listed[i]);
 }
-
-const struct report_format table_format = {write_header, write_report};

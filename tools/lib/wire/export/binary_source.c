@@ -1,14 +1,20 @@
-#include "wire/binary_source.h"
+#include "wire/export/binary_source.h"
 
 #include "base/clock.h"
 #include "wire/export/merge.h"
 #include "wire/records.h"
 
-struct source *binary_source_open(struct input *input)
+bool binary_source_open(const char *path, struct input *input, struct source **source)
 {
+    enum step step = input_open(input, path) ? input_require(input, 1) : STEP_FAILED;
+    if (step != STEP_READY)
+        return step == STEP_END && error_set("%s: there are no records", input->name);
+    if (input_unread(input).data[0] != EXPORT_MAGIC[0])
+        return true;
     bool is_export = input_require(input, FRAMES_MAGIC_SIZE) != STEP_FAILED &&
                      memcmp(input_unread(input).data, EXPORT_MAGIC, FRAMES_MAGIC_SIZE - 1) == 0;
-    return is_export ? merge_open(input, 1, NEVER) : records_open(input);
+    *source = is_export ? merge_open(input, 1, NEVER) : records_open(input);
+    return *source;
 }
 
 bool binary_source_settle_pacing(const struct source *source, struct pacing *pacing)

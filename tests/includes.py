@@ -1,0 +1,58 @@
+"""Checks the layout of tools/: includes point one way, none go in a circle, and folders are small."""
+
+import graphlib
+import re
+import sys
+from collections import Counter, defaultdict
+from pathlib import Path
+
+MOST_MODULES = 12
+BASE = ["base", "base/containers", "base/io", "base/rows"]
+SKETCH = ["sketch/sets", "sketch/countmin", "sketch/window", "sketch/pairs"]
+# A folder may include those before it in a chain.
+CHAINS = [
+    [*BASE, "text/scan", "text/format", "text/order", "text/read"],
+    [*BASE, *SKETCH, "wire", "wire/segment", "wire/export"],
+]
+# The mathematics knows no file or terminal.
+FORBIDDEN = {"sketch": {"base/io/input", "base/io/output", "base/io/replace"}}
+
+
+def may_include(folder, other):
+    return folder == other or (folder.startswith("cms-") and not other.startswith("cms-")) or any(
+        folder in chain and other in chain[:chain.index(folder)] for chain in CHAINS)
+
+
+def folder_of(module):
+    return module.rpartition("/")[0]
+
+
+def read_includes(tools):
+    includes = defaultdict(set)
+    for path in sorted(tools.rglob("*.[ch]*")):
+        if path.suffix not in (".c", ".h", ".cpp"):
+            continue
+        name = path.relative_to(tools).with_suffix("").as_posix()
+        module = name.removeprefix("lib/").removesuffix("_kernel")
+        includes[module] |= {
+            header if "/" in header else f"{folder_of(module)}/{header}"
+            for header in re.findall(r'#include "(.*)\.h"', path.read_text())} - {module}
+    return includes
+
+
+def faults(includes):
+    for module, headers in includes.items():
+        for header in headers:
+            if (header not in includes or header in FORBIDDEN.get(module.split("/")[0], ())
+                    or not may_include(folder_of(module), folder_of(header))):
+                yield f"{module} may not include {header}"
+    for folder, count in Counter(map(folder_of, includes)).items():
+        if count > MOST_MODULES:
+            yield f"{folder} has {count} modules"
+    try:
+        graphlib.TopologicalSorter(includes).prepare()
+    except graphlib.CycleError as error:
+        yield "a circle: " + " <- ".join(error.args[1])
+
+
+sys.exit("\n".join(faults(read_includes(Path(sys.argv[1])))) or 0)

@@ -1,0 +1,85 @@
+/* What is asked of a window, and what is found in it. */
+#pragma once
+
+#include "base/io/options.h"
+#include "base/slice.h"
+
+constexpr double PAIRS_NO_TAU = -1.0;
+
+/* A pair is over the threshold if it reaches both tau and the cosine. */
+struct pair_query {
+    double tau;    /* or PAIRS_NO_TAU */
+    double cosine; /* or 0 */
+    uint64_t list; /* how many of the strongest to name */
+    bool textbook; /* leave the collision noise in */
+};
+
+/* clang-format off */
+#define PAIR_OPTIONS(query)                                                                        \
+    {"tau", "T", "count the pairs whose similarity is at least this",                              \
+     OPTION_REAL, &(query).tau, 0, 2e19},                                                          \
+    {"cosine", "C", "count the pairs whose cosine is at least this",                               \
+     OPTION_REAL, &(query).cosine, 1e-6, 1},                                                       \
+    {"list", "N|all", "name the N strongest pairs and their clients, and give quantiles",          \
+     OPTION_COUNT, &(query).list, 1, 2e19}
+/* clang-format on */
+
+/* Fails if the query asks for nothing. */
+bool pair_query_check(const struct pair_query *query);
+
+constexpr int MOST_CONTRIBUTORS = 3;
+
+/* The clients who contribute most to a similarity, the largest share first. */
+struct top_clients {
+    unsigned count;
+    struct contributor {
+        uint32_t address;
+        struct slice label; /* as in client.h */
+        double share;
+    } clients[MOST_CONTRIBUTORS];
+};
+
+struct listed_pair {
+    struct slice a, b;
+    uint64_t similarity, at_most;
+    double cosine;
+    struct top_clients top_clients;
+};
+
+/* A pair's figures, in the order in which every format gives them. */
+struct pair_figure {
+    const char *name;
+    size_t offset;    /* in a listed_pair */
+    bool is_fraction; /* a double from 0 to 1, and not a uint64_t */
+};
+
+static const struct pair_figure pair_figures[] = {
+    {"similarity", offsetof(struct listed_pair, similarity)},
+    {"at_most", offsetof(struct listed_pair, at_most)},
+    {"cosine", offsetof(struct listed_pair, cosine), true},
+};
+
+/* Servers connected by pairs over the threshold. */
+struct group {
+    uint32_t size;
+    const struct slice *servers;
+    struct top_clients top_clients; /* only with a list */
+};
+
+enum { QUANTILE_50, QUANTILE_90, QUANTILE_99, QUANTILE_100, QUANTILE_COUNT };
+
+struct findings {
+    uint32_t servers;
+    uint64_t pairs, at_most;
+    double noise;          /* the typical error of the estimates that were worked out */
+    double epsilon_needed; /* 0 unless noise leaves the count in doubt */
+    uint64_t quantiles[QUANTILE_COUNT]; /* only with a list */
+    size_t listed_count, group_count;
+    const struct listed_pair *listed; /* the strongest first */
+    const struct group *groups;       /* the largest first */
+};
+
+static inline bool pair_query_has_threshold(const struct pair_query *query)
+{
+    return query->tau != PAIRS_NO_TAU || query->cosine > 0;
+}
