@@ -16,7 +16,7 @@ CFLAGS ?= -O3 -g
 CXXFLAGS ?= $(CFLAGS)
 
 PACKAGES = build-essential libxxhash-dev libsimdjson-dev libncurses-dev netcat-openbsd \
-	bats python3 zstd tmux gnuplot-nox graphviz procps libfaketime
+	bats python3 zstd tmux gnuplot-nox graphviz procps libfaketime time
 LINT_PACKAGES = clang-22 libclang-rt-22-dev clang-format-22 clang-tidy-22 shellcheck mandoc flake8 \
 	mypy prometheus
 

@@ -146,7 +146,7 @@ info() {
 @test "checking one key reads little of a large filter" {
     echo a | cms-bloom add --bits 800000000 --hashes 3 filter
     read_bytes=$(bash -c 'cms-bloom check -q filter <<<a && grep rchar /proc/$$/io')
-    ((${read_bytes#* } < 5000000))
+    ((${read_bytes#* } < 5000000 && $(stat -c %s filter) > 100000000))
 }
 
 @test "every kernel writes the same filter, which is that of version 1" {

@@ -113,8 +113,12 @@ merged_in_parts() {
     cms-merge part-*.cms
 }
 
-# same_reports EXPECTED: those on stdin have its updates, seconds and at_most, and pairs within 1.
+# same_reports EXPECTED: those on stdin have its updates, pairs, seconds, at_most and unsure.
 same_reports() {
-    paste <(cut -f1-4 "$1") - | awk -F'\t' '$1 != $5 || ($2 - $6) ^ 2 > 1 || $3 != $7 || $4 != $8 { print; bad = 1 }
-        END { exit bad || NR < 3 }'
+    has_lines 3 "$1" && equals "$(cut -f1-4,7)" "$(cut -f1-4,7 "$1")"
+}
+
+# repeat COUNT LINE
+repeat() {
+    awk -v count="$1" -v line="$2" 'BEGIN { while (count--) print line }'
 }

@@ -22,7 +22,7 @@ fails_on_full_disk() {
     fails_on_full_disk 'cannot write the output' 'cms-sketch --export trace >full/archive'
     fails_on_full_disk full/state 'pipeline.sh --state full/state trace'
     fails_on_full_disk full/saved 'cms-distinct --error 0.001 --save full/saved trace'
-    fails_on_full_disk full/last 'pipeline.sh --tau 1 --list all --output full/last trace'
+    fails_on_full_disk full/last 'pipeline.sh --tau 1 --estimator min --list all --output full/last trace'
     fails_on_full_disk 'set TMPDIR' 'yes 1,a,1 | head -3000000 >long; TMPDIR=full cms-parse <long >/dev/null'
 }
 
@@ -54,7 +54,8 @@ fails_on_full_disk() {
     for program in cms-parse cms-sketch cms-distinct cms-sample 'cms-bloom new'; do
         within '[12]' 'longer than the limit of 16 MiB' "$program < <(echo a,1; tr \"\\\\0\" x </dev/zero)"
     done
-    within 1 'more than 10000 servers' 'cms-sketch < <(seq -f 0,%.0f,1 inf)'
+    seq -f 0,%.0f,1 1000000 >names
+    within 1 'more than 10000 servers' 'cms-parse names | cms-sketch'
     within 1 'not enough memory' 'cms-exact --tau 1 < <(cms-gen --stdout --unpaced --timed 1 1e9 26)'
     within 1 'raise --epsilon' 'cms-sketch --epsilon 1e-6 --delta 1e-12 < <(cms-gen --stdout --unpaced --timed 1 1e9 26)'
     within 1 'shorten --lateness' 'cms-parse --lateness 1d < <(yes 0,a,1)'

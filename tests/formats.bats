@@ -119,14 +119,15 @@ END
 
 @test "files as people save them give the clean file's rows" {
     printf 'time,server,client\n1.5,a,10.0.0.1\n2,b,10.0.0.2\n2.5,a,10.0.0.3\n' >clean
+    expected='1.5,a,10.0.0.1 2,b,10.0.0.2 2.5,a,10.0.0.3'
     for edit in 's/$/\r/' '1s/^/\xef\xbb\xbf/' 's/,/;/g' 's/,/\t/g' 's/,/ /g' 's/,/ , /g' 's/[^,]*/"&"/g' \
         '1s/.*/\U&/' 1d '1i Requests of May, by server\n' 's/$/\n/' '2a ,,' '2a # a comment' 's/$/,,/' \
         's/,/;/g; s/^\([0-9]\)\./\1,/' 's/\(.*\),\(.*\),\(.*\)/\3,\1,\2/' '1s/$/,note/; 2,$s/$/,"x\ny"/'; do
         sed "$edit" clean >saved
-        equals "$edit $(rows --strict saved)" "$edit $(rows clean)"
+        equals "$edit $(rows --strict saved)" "$edit $expected"
     done
     head -c -1 clean >saved
-    equals "$(rows --strict saved)" "$(rows clean)"
+    equals "$(rows --strict saved)" "$expected"
 }
 
 @test "a stray quote costs one line, not the rest of the file" {

@@ -7,7 +7,7 @@ finish() {
     cms-pairs --tau 3000 "$@" | cms-report
 }
 
-@test "parts add up to the whole, whether slides are lists or cells" {
+@test "parts add up to the whole, whether slides are light or busy" {
     generate 51 2000 >light
     { generate 5 40000 --servers 14 --zipf 0.6; generate 3 50 | sed 's/^/10/'; } >busy
     for trace in light busy; do
@@ -16,7 +16,8 @@ finish() {
             merged_in_parts $parts $trace | cms-sketch | finish | same_reports whole
         done
     done
-    fails_with 1 'cannot be counted exactly' 'cms-exact --tau 1 part-0.cms >/dev/null'
+    merged_in_parts 2 busy | cms-exact --tau 3000 | cms-report | cut -f1-3 | cmp - <(cut -f1-3 whole)
+    fails_with 1 'cannot be counted exactly' 'cms-sketch --export --hold 1000 busy | cms-exact --tau 1 >/dev/null'
     (($(cms-sketch --export light | wc -c) < 8 * 102000))
 }
 
@@ -162,8 +163,8 @@ finish() {
     fails_with 2 'would overwrite' 'cms-distinct --save ./one one'
 }
 
-@test "exports and saved counts are written as version 1 has them" {
-    equals "$(generate 2 9000 --servers 9 | cms-sketch --export --heavy 0 | md5sum)" '4954c5aff48fbe536f995c687a98bfd7  -'
+@test "exports and saved counts are written as their versions have them" {
+    equals "$(generate 2 9000 --servers 9 | cms-sketch --export --hold 5000 | md5sum)" '3c0674435d97d9b1016f21db5c03be59  -'
     seq 5000 | cms-distinct --save saved
     equals "$(md5sum <saved)" '61647b81a9463140c24d2b258054e977  -'
 }

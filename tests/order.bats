@@ -46,7 +46,7 @@ random.seed(1); lines = sys.stdin.readlines(); random.shuffle(lines); sys.stdout
     generate 30 100 >sorted
     awk -F, '{ print $1 + NR * 7 % 50 / 10 "\t" $0 }' sorted | LC_ALL=C sort -n | cut -f2 >mixed
     run_line 'cat mixed | pipeline.sh --tau 2 --window 4 --lateness 5 -'
-    equals "$output" "$(pipeline.sh --tau 2 --window 4 sorted)"
+    equals "${#lines[@]} $output" "16 $(pipeline.sh --tau 2 --window 4 sorted)"
 }
 
 @test "a late row counts while its time is in the window, and then is counted as late" {

@@ -3,43 +3,33 @@
 # shellcheck disable=SC2154,SC2016
 load common
 
-# repeat COUNT LINE
-repeat() {
-    awk -v count="$1" -v line="$2" 'BEGIN { while (count--) print line }'
-}
-
-@test "cms-exact equals the definition, with gaps, disorder and a last slide off the interval" {
+@test "both counters equal the definition, with gaps, disorder and a last slide off the interval" {
     { generate 11 300 --servers 12 --zipf 1; generate 5 300 --servers 9 | sed 's/^/10/'; } | tac >trace
     for setting in '4 2 30' '6 3 1' '1 1 4'; do
         read -r window every tau <<<"$setting"
-        equals "$(pipeline.sh --exact --window "$window" --every "$every" --tau "$tau" trace | cut -f1-3)" \
-            "$(python3 "$ROOT/tests/brute_force.py" "$window" "$every" "$tau" <trace)"
+        python3 "$ROOT/tests/brute_force.py" "$window" "$every" "$tau" <trace >expected
+        has_lines 4 expected
+        for mode in --exact --seed=1; do
+            pipeline.sh $mode --window "$window" --every "$every" --tau "$tau" trace | cut -f1-3 | cmp - expected
+        done
     done
 }
 
-@test "at_most misses no pair, and pairs is closer than it and never above it" {
+@test "at_most misses no pair, and pairs is exact in every report" {
     generate 70 2000 >trace
-    paste <(pipeline.sh --exact trace | cut -f2) <(pipeline.sh trace | cut -f2,4) | tail -n +2 |
-        awk '$3 < $1 || $2 > $3 || ($2 - $1) ^ 2 > 9 { bad = 1 } { over += $3 - $1 } END { exit bad || $2 != 45 || over < 10 }'
+    paste <(pipeline.sh --exact trace | cut -f2) <(pipeline.sh trace | cut -f2,4,7) | tail -n +2 |
+        awk '$3 < $1 || $2 != $1 || $4 { bad = 1 } { over += $3 - $1 } END { exit bad || $2 != 45 || over < 10 }'
 }
 
 @test "at 20,000 rows a second the textbook count is every pair, and pairs settles at 45" {
     generate 62 20000 >trace
-    equals "$(pipeline.sh --slide 2 trace | tail -1 | cut -f2,4,7)" $'45\t4950\t-'
+    equals "$(pipeline.sh --slide 2 trace | tail -1 | cut -f2,4,7)" $'45\t4950\t0'
     equals "$(pipeline.sh --slide 62 --window 62 --every 62 --estimator min trace | columns 2,4)" 4950,4950
-}
-
-@test "where noise is comparable to tau, the report names an epsilon that does" {
-    cms-gen --stdout --unpaced --servers 20 100 20000 26 >trace
-    run_line 'pipeline.sh --tau 1500 trace'
-    epsilon=$(columns 7 <<<"$output")
-    contains "$stderr" "give cms-sketch --epsilon $epsilon"
-    equals "$(pipeline.sh --tau 1500 --epsilon "$epsilon" trace | columns 2,7)" 45,-
 }
 
 @test "counters and products pass 16 and 32 bits without wrapping" {
     { repeat 70000 a,1; repeat 70000 b,1; seq 2 999 | sed 's/^/a,/'; } >trace
-    for mode in --exact --seed=1 --heavy=0; do
+    for mode in --exact --seed=1 --hold=0; do
         equals "$(pipeline.sh $mode --tau 4890000000 trace | columns 2,4)" 1,1
         equals "$(pipeline.sh $mode --tau 4910000000 trace | columns 2,4)" 0,0
     done
@@ -48,9 +38,12 @@ repeat() {
 @test "every kernel gives the same results, with narrow cells and with wide" {
     { generate 20 4000 --servers 37 --zipf 0.7; repeat 50000 15,3,1; } >trace
     for kernel in $(kernels); do
-        run_line "export CMS_KERNEL=$kernel; cms-sketch --window 10 trace | cms-pairs --list all --tau 50 | md5sum"
-        equals "$status $output" "0 ${expected:=$output}"
+        for hold in 0 5000 all; do
+            CMS_KERNEL=$kernel cms-sketch --window 10 --hold $hold trace | CMS_KERNEL=$kernel cms-pairs --list all --tau 50
+        done >"$kernel"
+        cmp portable "$kernel"
     done
+    has_lines 60 portable
 }
 
 @test "--list gives names, similarity, bound, cosine and clients" {
@@ -65,16 +58,15 @@ repeat() {
     fails_with 2 'give --tau or --cosine' 'cms-pairs </dev/null'
 }
 
-@test "the strongest pairs, quantiles and cosine count are close to the exact ones" {
+@test "the strongest pairs, quantiles and cosine count are the exact ones, or close with only sketches" {
     cms-gen --stdout --unpaced --zipf 0.8 60 2000 26 >trace
-    for mode in --exact --seed=1; do
+    for mode in --exact --seed=1 --hold=0; do
         pipeline.sh $mode --cosine 0.5 --list 5 --format json trace
     done >reports
-    equals "$(json 'r[0]["pairs"], abs(r[1]["pairs"] - r[0]["pairs"]) <= 2 <= r[1]["at_most"]' <reports)" \
-        "$(json 'r[0]["pairs"], True' <reports)"
-    equals "$(json '[abs(r[1][q] / r[0][q] - 1) < 0.1 for q in ("p50", "p90", "max")]' <reports)" \
-        '[True, True, True]'
-    equals "$(json 'max(abs(a["similarity"] - b["similarity"]) for a, b in zip(r[0]["top"], r[1]["top"])) < 50' <reports)" True
+    equals "$(json '[r[1][name] == r[0][name] for name in ("pairs", "p50", "p90", "max", "groups")]' <reports)" \
+        '[True, True, True, True, True]'
+    equals "$(json '{(a["similarity"], a["clients"]) == (b["similarity"], b["clients"]) for a, b in zip(r[0]["top"], r[1]["top"])}' <reports)" '{True}'
+    equals "$(json 'abs(r[2]["pairs"] - r[0]["pairs"]) <= r[2]["unsure"], abs(r[2]["max"] / r[0]["max"] - 1) < 0.1' <reports)" 'True True'
 }
 
 @test "hot servers form one group with no dominant client" {

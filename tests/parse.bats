@@ -69,6 +69,7 @@ load common
 @test "text records read back as they were, and give the reports that binary ones do" {
     printf '1,"a,b",1\n1,=x,1\n2,"#c",::1\n2,50%%41,::1\n' >in
     cms-parse --text in >text
+    has_lines 6 text
     cms-parse --text text | cmp - text
     equals "$(cms-sketch <text | cms-pairs --list all)" "$(cms-parse in | cms-sketch | cms-pairs --list all)"
 }

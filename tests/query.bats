@@ -21,8 +21,8 @@ start_pipeline() {
     equals "$($query servers | tail -n +2 | cut -f1,2 | sort)" \
         "$(cut -d, -f2 trace | sort | uniq -c | awk '{ print $2 "\t" $1 }' | sort)"
     equals "$($query count quiet 2001:DB8:0::7 | columns 3-6)" 300,300,300,1
-    equals "$($query count 1 2001:db8::7 | columns 3,6)" 300,0.99
-    $query count 1 9.9.9.9 | awk 'NR == 2 { exit !($3 <= 1 && $4 == 0 && $5 <= 2) }'
+    equals "$($query count 1 2001:db8::7 | columns 3-6)" 300,300,300,1
+    equals "$($query count 1 9.9.9.9 | columns 3-6)" 0,0,0,1
     $query pair 1 quiet | awk 'NR == 2 { exit !($3 == 90000 && $4 >= $3 && $7 == "2001:db8::7") }'
     equals "$($query clients 1 | columns 1-3)" 2001:db8::7,900,3
     fails_with 1 "no server 'nobody'" "$query pair 1 nobody"

@@ -59,14 +59,16 @@ load common
     start 'cms-pairs --tau 1000 <copy >second'
     cms-sketch --readers 2 trace | tee copy | cms-pairs --tau 1000 >first
     wait $!
+    has_lines 40 first
     cmp first second
     cms-sketch trace | cms-pairs --tau 1000 | cmp - first
 }
 
 @test "a pair counter in Python, from the manual alone, agrees with cms-pairs" {
     { generate 12 600 --servers 6; generate 12 3 --servers 3 | sed 's/,/,quiet/'; } >trace
-    stages='cms-parse trace | cms-sketch --epsilon 0.02 --window 4'
-    for tau in 10 1300; do
+    for setting in '10 all' '1300 all' '1300 500' '1300 0'; do
+        read -r tau hold <<<"$setting"
+        stages="cms-parse trace | cms-sketch --epsilon 0.02 --window 4 --hold $hold"
         run_line "$stages | python3 '$ROOT/tests/pair_counter.py' $tau | cms-report | cut -f1-4"
         equals "$status $output" "0 $(bash -c "$stages" | cms-pairs --tau $tau --estimator min | cms-report | cut -f1-4)"
         (($(cut -f2 <<<"$output" | sort -u | wc -l) > 2))
@@ -81,14 +83,14 @@ load common
         expected=$(bash -c "$stages" | python3 "$ROOT/tests/pair_counter.py" 6 | cms-report | columns 4)
         ((expected > 100 && expected < 40000))
         for kernel in $(kernels); do
-            equals "$(bash -c "$stages" | CMS_KERNEL=$kernel cms-pairs --tau 6 | cms-report | columns 4)" "$expected"
+            equals "$(bash -c "$stages" | CMS_KERNEL=$kernel cms-pairs --tau 6 --estimator min | cms-report | columns 4)" "$expected"
         done
     done
 }
 
 @test "a quiet server whose client repeats takes little of the segment" {
     size=$(seq 0 199 | sed 's/$/,a,7/' | cms-sketch --window 5m | sed -n 's/.*size=//p' | tail -1)
-    ((size < 200))
+    ((size > 0 && size < 200))
 }
 
 @test "a segment in use is refused, and an abandoned one is cleared away" {

@@ -1,49 +1,56 @@
-/* Estimates of every pair's similarity, over several seeds, against counts made by sorting. */
-#include "../check.h"
+/* Pair counts and their stated doubt, over many seeds, against counts made by sorting.
+ * The one argument is the number of seeds. */
+#include "../stages.h"
 #include "base/random.h"
-#include "sketch/pairs/pairs.h"
-#include "sketch/window/row_buffers.h"
-#include "wire/segment/packing.h"
 
 #include <math.h>
 
 constexpr int SERVERS = 40;
-constexpr int ROWS = 48000;
-constexpr int SEEDS = 4;
-constexpr int RANKS = 100000;
+constexpr int PAIRS = SERVERS * (SERVERS - 1) / 2;
+constexpr int WINDOW = 4;
+constexpr int BUSY_SLIDES = 8;
+constexpr int SLIDES = BUSY_SLIDES + WINDOW;
+constexpr int BUSY_ROWS = 16000;
+constexpr int CALM_ROWS = 800;
+constexpr int SMALL_HOLD = 6000;
 
-static const struct traffic {
-    const char *name;
-    double zipf;      /* 0 for the generator's pattern */
-    double own_share; /* of each server's rows, whose clients go nowhere else */
-    int rows;
-    bool uneven;       /* some servers are far busier than others */
-    double most_error; /* as a fraction of the textbook estimate's */
-} traffics[] = {
-    {"generator", 0, 0, ROWS, false, 1.0 / 40},
-    {"generator, busy", 0, 0, 10 * ROWS, false, 1.0 / 40},
-    {"Zipf 0.8", 0.8, 0, ROWS, false, 0.1},
-    {"Zipf 1.1, own", 1.1, 0.8, ROWS, false, 0.5},
-    {"Zipf 1.5, own", 1.5, 0.8, 10 * ROWS, false, 1},
-    {"uneven", 0.8, 0.3, ROWS, true, 0.2},
-    {"sparse", 0.5, 0, ROWS / 6, false, 0},
-};
+/* Thresholds are set where this many pairs reach them in the first full window. */
+static const int ranks[] = {6, 60, 400};
+constexpr int TAUS = countof(ranks);
 
-static uint64_t rows[10 * ROWS]; /* client << 8 | server */
-static double truth[SERVERS][SERVERS], totals[SERVERS];
+enum traffic { EVEN, POOLED, ZIPF, BURSTY, NEEDLE, TRAFFIC_COUNT };
+static const char *const traffic_names[] = {"even", "pooled", "Zipf", "bursty", "needle"};
 
-static uint64_t draw_row(const struct traffic *traffic, struct random *random)
+static uint64_t rows[SLIDES][BUSY_ROWS]; /* client << 8 | server */
+static double truths[SLIDES][SERVERS][SERVERS];
+
+static int rows_in(int slide)
 {
-    double place = random_fraction(random);
-    uint64_t server = (uint64_t)(SERVERS * (traffic->uneven ? pow(place, 6) : place));
-    if (traffic->zipf == 0) {
-        bool shared = server < 4 && random_next(random) % 2;
-        return random_below(random, shared ? 64 : 1 << 29) << 8 | server;
+    return slide < BUSY_SLIDES ? BUSY_ROWS : CALM_ROWS;
+}
+
+static uint64_t draw_client(enum traffic traffic, uint64_t server, struct random *random)
+{
+    uint64_t stranger = (1 << 20) + random_below(random, 1 << 29);
+    switch (traffic) {
+    case POOLED: return server / 5 * 4000 + random_below(random, 4000);
+    case ZIPF: return (uint64_t)pow(15 * random_fraction(random) + 1, 5);
+    case BURSTY: return random_below(random, 60000);
+    case NEEDLE: return server < 4 && random_below(random, 20) == 0 ? server / 2 : stranger;
+    default: return server < 4 && random_next(random) % 2 ? random_below(random, 64) : stranger;
     }
-    double power = 1 - traffic->zipf;
-    uint64_t rank = (uint64_t)pow((pow(RANKS, power) - 1) * random_fraction(random) + 1, 1 / power);
-    return (rank + (random_fraction(random) < traffic->own_share ? (server + 1) * RANKS : 0)) << 8 |
-           server;
+}
+
+static void draw_slide(enum traffic traffic, int slide, struct random *random)
+{
+    for (int row = 0; row < rows_in(slide);) {
+        uint64_t server = random_below(random, SERVERS);
+        uint64_t client = draw_client(traffic, server, random);
+        bool bursts = traffic == BURSTY && random_below(random, 500) == 0;
+        for (uint64_t left = bursts ? random_below(random, 200) + 1 : 1;
+             left-- > 0 && row < rows_in(slide);)
+            rows[slide][row++] = client << 8 | (server + left % 3) % SERVERS;
+    }
 }
 
 static int by_value(const void *left, const void *right)
@@ -53,118 +60,123 @@ static int by_value(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static void count_exactly(size_t count)
+static void count_exactly(int newest)
 {
-    memset(truth, 0, sizeof truth);
-    memset(totals, 0, sizeof totals);
-    qsort(rows, count, sizeof *rows, by_value);
+    static uint64_t sorted[WINDOW * BUSY_ROWS];
+    size_t count = 0;
+    for (int slide = newest; slide >= 0 && slide > newest - WINDOW; slide--)
+        for (int row = 0; row < rows_in(slide); row++)
+            sorted[count++] = rows[slide][row];
+    qsort(sorted, count, sizeof *sorted, by_value);
+    memset(truths[newest], 0, sizeof *truths);
     for (size_t start = 0, end = 0; start < count; start = end) {
         double requests[SERVERS] = {};
-        for (; end < count && rows[end] >> 8 == rows[start] >> 8; end++)
-            requests[rows[end] & 255]++;
-        for (size_t row = start; row < end; row++) {
-            totals[rows[row] & 255]++;
-            for (int other = 0; end - start > 1 && other < SERVERS; other++)
-                truth[rows[row] & 255][other] += requests[other];
-        }
+        for (; end < count && sorted[end] >> 8 == sorted[start] >> 8; end++)
+            requests[sorted[end] & 255]++;
+        for (size_t row = start; end - start > 1 && row < end; row++)
+            for (int other = 0; other < SERVERS; other++)
+                truths[newest][sorted[row] & 255][other] += requests[other];
     }
 }
 
-static void fill_window(struct window *window, size_t count)
+static uint64_t true_pairs(int slide, double tau)
 {
-    static struct batch batch;
-    struct names names = {};
-    struct row_buffers buffers = {window};
-    for (int server = 0; server < SERVERS; server++)
-        names_add(&names, (struct slice){&(char){(char)server}, 1});
-    batch.server_names = &names;
-    for (size_t row = 0; row < count; row++) {
-        batch_add(&batch, 0, rows[row] & 255, (uint32_t)(rows[row] >> 8), slice_of(""));
-        if (batch.count == BATCH_ROWS || row + 1 == count) {
-            CHECK(row_buffers_add(&buffers, &batch, 0, batch.count, 1));
-            batch_clear(&batch);
-        }
-    }
-    CHECK(row_buffers_expire(&buffers, 0));
-    window_review(window, true);
-    row_buffers_free(&buffers);
-    names_free(&names);
+    uint64_t pairs = 0;
+    for (int a = 0; a < SERVERS; a++)
+        for (int b = a + 1; b < SERVERS; b++)
+            pairs += truths[slide][a][b] >= tau;
+    return pairs;
 }
 
-/* Pairs that are not listed have the estimate 0. */
-static void estimate(const struct snapshot *snapshot, bool textbook,
-                     double estimates[SERVERS][SERVERS])
+static double tau_at(int rank)
 {
-    struct pair_finder *finder =
-        pairs_create(&(struct pair_query){PAIRS_NO_TAU, .list = UINT64_MAX, .textbook = textbook});
-    const struct findings *findings = pairs_find(finder, snapshot);
-    memset(estimates, 0, sizeof truth);
-    for (size_t i = 0; i < findings->listed_count; i++) {
-        const struct listed_pair *pair = &findings->listed[i];
-        estimates[(size_t)pair->a.data[0]][(size_t)pair->b.data[0]] = (double)pair->similarity;
-    }
-    pairs_destroy(finder);
+    uint64_t similarities[PAIRS];
+    size_t count = 0;
+    for (int a = 0; a < SERVERS; a++)
+        for (int b = a + 1; b < SERVERS; b++)
+            similarities[count++] = (uint64_t)truths[WINDOW - 1][a][b];
+    qsort(similarities, count, sizeof *similarities, by_value);
+    return fmax((double)similarities[PAIRS - rank], 1);
 }
 
-struct errors {
-    double textbook, corrected, past_bound, pairs;
+struct score {
+    double reports, covered, error, unsure;
 };
 
-static void compare(const struct snapshot *snapshot, struct errors *errors)
+static void check_exact(const struct findings *findings, int slide, double tau)
 {
-    static double textbook[SERVERS][SERVERS];
-    static double corrected[SERVERS][SERVERS];
-    estimate(snapshot, true, textbook);
-    estimate(snapshot, false, corrected);
-    for (int a = 0; a < SERVERS; a++) {
-        for (int b = a + 1; b < SERVERS; b++) {
-            CHECK(textbook[a][b] >= truth[a][b] && corrected[a][b] <= textbook[a][b]);
-            errors->textbook += textbook[a][b] - truth[a][b];
-            errors->corrected += fabs(corrected[a][b] - truth[a][b]);
-            errors->past_bound +=
-                textbook[a][b] > truth[a][b] + snapshot->shape->epsilon * totals[a] * totals[b];
-            errors->pairs++;
-        }
+    CHECK(findings->pairs == true_pairs(slide, tau) && !findings->unsure && !findings->cause);
+    for (size_t i = 0; i < findings->listed_count; i++) {
+        const struct listed_pair *pair = &findings->listed[i];
+        CHECK((double)pair->similarity ==
+              truths[slide][(size_t)pair->a.data[0]][(size_t)pair->b.data[0]]);
     }
 }
 
-static void run_trial(const struct traffic *traffic, uint64_t seed, uint32_t heavy,
-                      struct errors *errors)
+static void mark(struct score *score, const struct findings *findings, int slide, double tau)
 {
-    struct shape shape = shape_for(0.001, 0.01, seed, heavy);
-    struct window *window = window_create(&shape, heavy, SERVERS);
-    struct random random = random_from_seed(seed);
-    for (int row = 0; row < traffic->rows; row++)
-        rows[row] = draw_row(traffic, &random);
-    fill_window(window, (size_t)traffic->rows);
-    count_exactly((size_t)traffic->rows);
-
-    struct packing plan = packing_plan(window_snapshot(window));
-    char *bytes = memory_aligned(plan.size, 1);
-    struct unpacked view = {};
-    packing_write(window_snapshot(window), &plan, bytes);
-    CHECK(packing_read(&view, &shape, (struct slice){bytes, plan.size}));
-    compare(&view.snapshot, errors);
-    packing_free(&view);
-    memory_free(bytes);
-    window_destroy(window);
+    double error = fabs((double)findings->pairs - (double)true_pairs(slide, tau));
+    score->reports++;
+    score->covered += error <= (double)findings->unsure;
+    score->error += error;
+    score->unsure += (double)findings->unsure;
 }
 
-int main(void)
+static void run_trial(uint64_t seed, uint64_t hold, struct score *score)
 {
-    printf("%-18s %10s %10s %12s\n", "mean error", "textbook", "corrected", "(--heavy 0)");
-    for (const struct traffic *traffic = traffics; traffic < traffics + countof(traffics);
-         traffic++) {
-        struct errors usual = {};
-        struct errors bare = {};
-        for (uint64_t seed = 0; seed < SEEDS; seed++) {
-            run_trial(traffic, seed, 512, &usual);
-            run_trial(traffic, seed, 0, &bare);
+    struct shape shape = shape_for(0.001, 0.01, seed);
+    struct window window = {{{.window = WINDOW, .slide = 1}, SERVERS, hold}, {&shape}};
+    struct batch *batch = stages_batch(SERVERS);
+    struct pair_finder *finders[TAUS];
+    for (int i = 0; i < TAUS; i++)
+        finders[i] =
+            pairs_create(&(struct pair_query){tau_at(ranks[i]), .list = i ? 0 : 10}, &shape);
+    for (int slide = 0; slide < SLIDES; slide++) {
+        for (int row = 0; row < rows_in(slide); row++) {
+            batch_add(batch, 0, rows[slide][row] & 255, (uint32_t)(rows[slide][row] >> 8),
+                      slice_of(""));
+            if (batch->count == BATCH_ROWS || row + 1 == rows_in(slide))
+                CHECK(stages_add(&window, batch, slide, slide));
         }
-        printf("%-18s %10.1f %10.1f %12.1f\n", traffic->name, usual.textbook / usual.pairs,
-               usual.corrected / usual.pairs, bare.corrected / bare.pairs);
-        CHECK(usual.past_bound <= 0.01 * usual.pairs);
-        CHECK(usual.corrected <= traffic->most_error * usual.textbook);
-        CHECK(bare.corrected <= 1.05 * bare.textbook);
+        stages_close_at(&window, slide, finders, TAUS);
+        for (int i = 0; i < TAUS; i++) {
+            const struct findings *findings = pairs_find(finders[i]);
+            double tau = tau_at(ranks[i]);
+            CHECK(findings->at_most >= true_pairs(slide, tau));
+            if (hold == HOLD_USUAL || (hold && slide == SLIDES - 1))
+                check_exact(findings, slide, tau);
+            else if (slide < BUSY_SLIDES)
+                mark(score, findings, slide, tau);
+        }
+    }
+    for (int i = 0; i < TAUS; i++)
+        pairs_destroy(finders[i]);
+    window_free(&window);
+}
+
+int main(int argc, char **argv)
+{
+    uint64_t seeds = argc > 1 ? strtoull(argv[1], nullptr, 10) : 5;
+    printf("%-8s %6s %8s %12s %11s %12s\n", "traffic", "hold", "reports", "within doubt",
+           "mean error", "mean unsure");
+    for (enum traffic traffic = 0; traffic < TRAFFIC_COUNT; traffic++) {
+        struct score scores[2] = {};
+        for (uint64_t seed = 0; seed < seeds; seed++) {
+            struct random random = random_from_seed(seed);
+            for (int slide = 0; slide < SLIDES; slide++) {
+                draw_slide(traffic, slide, &random);
+                count_exactly(slide);
+            }
+            run_trial(seed, HOLD_USUAL, nullptr);
+            run_trial(seed, SMALL_HOLD, &scores[0]);
+            run_trial(seed, 0, &scores[1]);
+        }
+        for (const struct score *score = scores; score < scores + 2; score++)
+            printf("%-8s %6d %8.0f %11.1f%% %11.1f %12.1f\n", traffic_names[traffic],
+                   score == scores ? SMALL_HOLD : 0, score->reports,
+                   100 * score->covered / score->reports, score->error / score->reports,
+                   score->unsure / score->reports);
+        CHECK(scores[0].covered >= 0.99 * scores[0].reports);
+        CHECK(scores[1].covered >= 0.99 * scores[1].reports);
     }
 }

@@ -1,15 +1,12 @@
 /* What the libFuzzer targets share. `make fuzz` builds and runs them. */
 #pragma once
 
-#include "../check.h"
+#include "../stages.h"
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/io/output.h"
-#include "sketch/pairs/pairs.h"
-#include "sketch/window/sketcher.h"
 #include "wire/frames.h"
 #include "wire/results.h"
-#include "wire/segment/packing.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -59,52 +56,39 @@ static inline struct slice fuzz_seal_frames(struct slice bytes)
     return bytes;
 }
 
-/* Does with a snapshot what cms-pairs does. */
-static inline void fuzz_find_pairs(const struct snapshot *snapshot)
+#define FUZZ_QUERY (struct pair_query){.tau = 2, .list = 3}
+
+/* Does after a snapshot what cms-pairs does. */
+static inline void fuzz_find_pairs(struct pair_finder *finder)
 {
-    struct results_writer writer = {.query = {.tau = 2, .list = 3}};
-    struct pair_finder *finder = pairs_create(&writer.query);
-    const struct findings *findings = pairs_find(finder, snapshot);
+    struct results_writer writer = {.query = FUZZ_QUERY};
+    const struct findings *findings = pairs_find(finder);
     CHECK(findings->pairs <= findings->at_most);
     results_set_findings(&writer, findings);
-    pairs_destroy(finder);
     buffer_free(&writer.findings);
-}
-
-static inline void fuzz_slide(struct window *window)
-{
-    const struct snapshot *snapshot = window_snapshot(window);
-    struct packing plan = packing_plan(snapshot);
-    char *bytes = memory_aligned(plan.size, 1);
-    struct unpacked view = {};
-    packing_write(snapshot, &plan, bytes);
-    CHECK(packing_read(&view, snapshot->shape, (struct slice){bytes, plan.size}));
-    fuzz_find_pairs(&view.snapshot);
-    packing_free(&view);
-    memory_free(bytes);
 }
 
 /* Takes whatever a reader accepts on through the later stages, and closes the source. A few bytes
  * can stand for any number of rows or slides, so only the first are taken. */
 static inline void fuzz_sketch(struct source *source, struct shape shape, int64_t slide)
 {
-    struct sketcher_settings settings = {
-        {.window = slide < TIME_LIMIT / 8 ? 3 * slide : slide, .slide = slide}, 1000, 8};
-    shape = shape_for(shape.epsilon, shape.delta, shape.seed, (uint32_t)settings.heavy_clients);
-    struct slide_clock slides = slide_clock_for(&settings.pacing, source);
-    struct row_buffers buffers = sketcher_create(&settings, &shape);
+    struct pacing pacing = {.window = slide < TIME_LIMIT / 8 ? 3 * slide : slide, .slide = slide};
+    struct window window = {{pacing, .most_servers = 20, .hold = 40}, {&shape}, .must_go_on = true};
+    struct slide_clock slides = slide_clock_for(&pacing, source);
+    struct pair_finder *finder = pairs_create(&FUZZ_QUERY, &shape);
     int steps = shape_cell_count(&shape) < 1 << 15 ? 40 : 0;
     while (steps-- > 0 && slide_clock_read(&slides, source) == STEP_READY) {
         for (enum slide_event event; steps-- > 0 && (event = slide_clock_next(&slides));) {
-            if (!(event == SLIDE_ROWS ? sketcher_add(&buffers, &slides.rows)
-                                      : sketcher_close_slide(&buffers, &slides)))
+            if (!(event == SLIDE_ROWS ? window_add(&window, &slides.rows)
+                                      : stages_close_slide(&window, &slides, &finder, 1)))
                 steps = 0;
             else if (event == SLIDE_CLOSED)
-                fuzz_slide(buffers.window);
+                fuzz_find_pairs(finder);
         }
     }
-    sketcher_free(&buffers);
+    pairs_destroy(finder);
+    window_free(&window);
     source->close(source);
 }
 
-#define FUZZ_SHAPE shape_for(0.1, 0.1, 1, 0)
+#define FUZZ_SHAPE shape_for(0.1, 0.1, 1)

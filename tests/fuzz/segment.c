@@ -1,4 +1,4 @@
-/* A segment: its header, and the snapshot that its status points to. */
+/* A segment: its header, and the snapshots of its round. */
 #include "fuzz.h"
 #include "wire/segment/segment_reader.h"
 
@@ -19,9 +19,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         /* Otherwise the reader would wait for a writer to finish. */
         segment_header(&reader.segment)->status_changes = 0;
         segment_header(&reader.segment)->oldest_intact = 0;
-        const struct snapshot *snapshot = segment_look(&reader, &(struct segment_status){});
-        if (snapshot && snapshot->server_count)
-            fuzz_find_pairs(snapshot);
+        struct pair_finder *finder = pairs_create(&FUZZ_QUERY, &reader.shape);
+        if (segment_look(&reader, &(struct segment_status){}))
+            while (segment_next_looked(&reader) == STEP_READY &&
+                   pairs_apply(finder, &reader.snapshot))
+                fuzz_find_pairs(finder);
+        pairs_destroy(finder);
     }
     segment_reader_close(&reader);
     return 0;

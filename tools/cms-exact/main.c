@@ -3,19 +3,21 @@
 #include "base/io/output.h"
 #include "base/program.h"
 #include "sketch/pairs/pairs.h"
-#include "sketch/window/sketcher.h"
+#include "sketch/window/snapshot_maker.h"
 #include "text/read/requests.h"
 #include "wire/export/binary_source.h"
 #include "wire/results.h"
 
-static struct sketcher_settings settings = SKETCHER_DEFAULTS;
+static struct window_settings settings = WINDOW_DEFAULTS;
 static struct results_writer writer = {.query.tau = PAIRS_NO_TAU};
 
 static struct source *source;
+static struct window window;
+static struct pair_finder *finder;
 
 static const struct option_spec options[] = {
     PAIR_OPTIONS(writer.query),
-    SKETCHER_OPTIONS(settings),
+    WINDOW_OPTIONS(settings),
     {},
 };
 
@@ -28,20 +30,21 @@ static const struct command command = {
     .most_operands = 1,
 };
 
-static void count_pairs(struct pair_finder *finder, struct window *window,
-                        const struct slide *slide)
+static void count_pairs(const struct slide *slide)
 {
     constexpr int WORTH_A_WAKE = 1 << 12;
-    static uint64_t version = UINT64_MAX;
-    bool changed = version != window_version(window);
-    if (changed)
-        results_set_findings(&writer, pairs_find(finder, window_snapshot(window)));
-    version = window_version(window);
+    static struct snapshot_maker maker;
+    bool changed = window_has_changed(&window);
+    if (changed) {
+        const struct snapshot *changes = snapshot_of_changes(&maker, &window);
+        program_check(pairs_apply(finder, changes ? changes : snapshot_of_whole(&maker, &window)));
+        results_set_findings(&writer, pairs_find(finder));
+    }
     results_write_slide(&output, &writer,
                         &(struct slide_line){.slide = *slide, .missing = source_missing(source)});
     if (slide->place == SLIDE_FINAL)
         lines_write_end(&output);
-    if (changed && window_rows(window) >= WORTH_A_WAKE)
+    if (changed && window.rows >= WORTH_A_WAKE)
         output_flush();
     output_flush_if_large();
 }
@@ -62,20 +65,21 @@ int main(int argc, char **argv)
     results_write_header(&output, &writer, &settings.pacing);
 
     struct slide_clock slides = slide_clock_for(&settings.pacing, source);
-    struct row_buffers buffers = sketcher_create(&settings, nullptr);
-    struct pair_finder *finder = pairs_create(&writer.query);
+    settings.hold = HOLD_ALL;
+    window = (struct window){settings, .must_go_on = !source->stored};
+    finder = pairs_create(&writer.query, nullptr);
     while (program_goes_on(slide_clock_read(&slides, source))) {
         for (enum slide_event event; (event = slide_clock_next(&slides));) {
             if (event == SLIDE_ROWS) {
-                program_check(sketcher_add(&buffers, &slides.rows));
+                program_check(window_add(&window, &slides.rows));
             } else {
-                program_check(sketcher_close_slide(&buffers, &slides));
-                count_pairs(finder, buffers.window, &slides.closed);
+                program_check(window_close(&window, &slides));
+                count_pairs(&slides.closed);
+                window_move_on(&window, true);
             }
         }
     }
-    pairs_destroy(finder);
-    sketcher_free(&buffers);
+
     source->close(source);
     return output_close();
 }

@@ -3,11 +3,11 @@
 #include "base/io/output.h"
 #include "base/program.h"
 #include "wire/export/merge.h"
-#include "wire/export/write.h"
+#include "wire/export/run.h"
 
 #include <limits.h>
 
-static struct sketcher_settings settings = SKETCHER_DEFAULTS;
+static struct window_settings settings = WINDOW_DEFAULTS;
 static int64_t patience = 2 * SECOND;
 static const char *name = "";
 static struct source *source;
@@ -16,7 +16,8 @@ static const struct option_spec options[] = {
     {"wait", "DURATION", "how long a slide waits for a live input that is behind (2)",
      OPTION_DURATION, &patience, 0, 1e6},
     {"name", "NAME", "what a later merge calls this stream if it goes missing", OPTION_TEXT, &name},
-    SKETCHER_LIMIT_OPTIONS(settings),
+    WINDOW_HOLD_OPTION(settings),
+    WINDOW_LIMIT_OPTIONS(settings),
     {},
 };
 
@@ -45,13 +46,14 @@ static void open_inputs(char **files)
 int main(int argc, char **argv)
 {
     char **files = options_parse(&command, argc, argv);
-    memory_set_budget(settings.memory, "export with a larger --epsilon, or raise --memory");
+    memory_set_budget(settings.memory,
+                      "lower --hold, export with a larger --epsilon, or raise --memory");
     open_inputs(files);
     struct export_header header = *merge_header(source);
     if (!export_set_name(&header, name))
         program_misuse("%s", error_message());
     /* How late is too late is for the stage that has the window to say. */
     settings.pacing = (struct pacing){.window = TIME_LIMIT, .slide = header.slide};
-    program_check(exporter_run(&settings, &header, source) && merge_was_whole(source));
+    program_check(export_run(&settings, &header, source) && merge_was_whole(source));
     return output_close();
 }

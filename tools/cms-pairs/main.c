@@ -17,7 +17,7 @@ static int estimator;
 
 static const struct option_spec options[] = {
     PAIR_OPTIONS(writer.query),
-    {"estimator", "corrected|min", "take collision noise off (the default), or leave it in",
+    {"estimator", "corrected|min", "go by held counts (the default), or by the textbook estimate",
      OPTION_CHOICE, &estimator},
     {},
 };
@@ -32,6 +32,7 @@ static const struct command command = {
 
 static struct line_reader lines;
 static struct segment_reader segment;
+static struct pair_finder *finder;
 
 /* A killed sketcher cannot remove its segment. Its pipe may close a moment before its lock goes. */
 static void remove_abandoned_segment(void)
@@ -55,7 +56,7 @@ static void join_sketcher(void)
 }
 
 /* Works out the findings, unless the line names the same snapshot as the last. */
-static void examine(struct pair_finder *finder, struct slice fields, struct place *place)
+static void examine(struct slice fields, struct place *place)
 {
     uint64_t last = place->number;
     if (!number_parse_count(lines_field(fields, "snapshot"), &place->number) || !place->number)
@@ -66,9 +67,9 @@ static void examine(struct pair_finder *finder, struct slice fields, struct plac
         !number_parse_count(lines_field(fields, "size"), &place->size))
         program_check(lines_malformed(&lines, "it needs an offset and a size"));
     const struct snapshot *snapshot = segment_acquire(&segment, place);
-    program_check(snapshot);
-    results_set_findings(&writer, pairs_find(finder, snapshot));
-    program_check(segment_release(&segment, place));
+    bool applied = snapshot && pairs_apply(finder, snapshot);
+    program_check(segment_release(&segment, place) && applied);
+    results_set_findings(&writer, pairs_find(finder));
 }
 
 int main(int argc, char **argv)
@@ -77,11 +78,12 @@ int main(int argc, char **argv)
     writer.query.textbook = estimator == ESTIMATOR_MIN;
     if (!pair_query_check(&writer.query))
         program_misuse("%s", error_message());
-    memory_set_budget(0, "ask for a shorter --list, or give cms-sketch a larger --epsilon");
+    memory_set_budget(
+        0, "ask for a shorter --list, or give cms-sketch a lower --hold or a larger --epsilon");
 
     join_sketcher();
     results_write_header(&output, &writer, &lines.pacing);
-    struct pair_finder *finder = pairs_create(&writer.query);
+    finder = pairs_create(&writer.query, &segment.shape);
     struct place place = {};
     struct slide_line line;
     struct slice fields;
@@ -90,13 +92,13 @@ int main(int argc, char **argv)
         if (step == LINE_END) {
             lines_write_end(&output);
         } else {
-            examine(finder, fields, &place);
+            examine(fields, &place);
             results_write_slide(&output, &writer, &line);
         }
         if (lines.pacing.clock == STREAM_ARRIVAL)
             output_flush();
         output_flush_if_large();
     }
-    pairs_destroy(finder);
+
     return output_close();
 }

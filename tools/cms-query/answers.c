@@ -5,10 +5,7 @@
 #include "base/io/output.h"
 #include "base/number.h"
 #include "base/program.h"
-#include "sketch/countmin/point_query.h"
 #include "sketch/pairs/groups.h"
-#include "sketch/pairs/pairs.h"
-#include "sketch/window/queue.h"
 #include "text/scan/address.h"
 
 #include <inttypes.h>
@@ -29,9 +26,12 @@ static bool answer_status(struct inquiry *inquiry)
     uint64_t rows = 0;
     unsigned dense = 0;
     int readers = 0;
-    for (uint32_t i = 0; i < inquiry->snapshot->server_count; i++) {
-        rows += inquiry->snapshot->servers[i].total;
-        dense += inquiry->snapshot->servers[i].cells != nullptr;
+    const struct replica *window = inquiry->window;
+    uint64_t held = 0;
+    for (uint32_t i = 0; i < window->names.count; i++) {
+        rows += replica_sketch(window, i)->total;
+        dense += replica_sketch(window, i)->cells.data != nullptr;
+        held += window->held.servers.items[i].clients;
     }
     for (int seat = 0; seat < SEGMENT_SEATS; seat++)
         readers += segment_is_locked(&reader->segment, SEGMENT_FIRST_SEAT_BYTE + seat, 1);
@@ -54,47 +54,60 @@ static bool answer_status(struct inquiry *inquiry)
     buffer_printf(&output, "updates\t%" PRIu64 "\nlate\t%" PRIu64 "\nskipped\t%" PRIu64 "\n",
                   status->slide.updates, status->slide.late, status->skipped);
     buffer_printf(&output, "requests\t%" PRIu64 "\nservers\t%u\ndense_servers\t%u\n", rows,
-                  inquiry->snapshot->server_count, dense);
+                  window->present, dense);
+    buffer_printf(&output, "held_counts\t%" PRIu64 "\nsample\t%.4g\nleft_out\t%" PRIu64 "\n", held,
+                  sample_rate(window->level), status->slide.left_out);
     return true;
 }
 
+/* A server, or a client with its key. */
+struct ranked {
+    struct slice name;
+    uint64_t key, requests, servers;
+};
+
+typedef ARRAY(struct ranked) ranking;
+
 static int busiest_first(const void *left, const void *right)
 {
-    const struct server_sketch *a = left;
-    const struct server_sketch *b = right;
-    return a->total != b->total ? (a->total > b->total ? -1 : 1)
-                                : server_name_order(a->name, b->name);
+    const struct ranked *a = left;
+    const struct ranked *b = right;
+    if (a->requests != b->requests)
+        return a->requests > b->requests ? -1 : 1;
+    return a->name.size ? server_name_order(a->name, b->name) : a->key < b->key ? -1 : 1;
 }
 
 static bool answer_servers(struct inquiry *inquiry)
 {
-    size_t count = inquiry->snapshot->server_count;
-    struct server_sketch *servers = memory_zeroed(count, sizeof *servers);
-    for (size_t i = 0; i < count; i++)
-        servers[i] = inquiry->snapshot->servers[i];
-    qsort(servers, count, sizeof *servers, busiest_first);
-    buffer_printf(&output, "server\trequests\tform\n");
-    for (size_t i = 0; i < count; i++) {
-        add_name(servers[i].name);
-        buffer_printf(&output, "%u\t%s\n", servers[i].total, servers[i].cells ? "dense" : "sparse");
+    const struct replica *window = inquiry->window;
+    ranking servers = {};
+    for (uint32_t i = 0; i < window->names.count; i++)
+        if (replica_sketch(window, i)->total)
+            array_add(&servers, (struct ranked){names_get(&window->names, i), i,
+                                                replica_sketch(window, i)->total});
+    array_sort(&servers, busiest_first);
+    buffer_add_string(&output, "server\trequests\tform\n");
+    ARRAY_EACH (server, &servers) {
+        add_name(server->name);
+        buffer_printf(&output, "%" PRIu64 "\t%s\n", server->requests,
+                      replica_sketch(window, (uint32_t)server->key)->cells.data ? "dense"
+                                                                                : "sparse");
     }
-    memory_free(servers);
+    array_free(&servers);
     return true;
 }
 
-static const struct server_sketch *server_named(const struct inquiry *inquiry, const char *name)
+/* As given, or else as our own answers escape it. */
+static bool find_server(const struct inquiry *inquiry, const char *name, uint32_t *server)
 {
-    /* As given, or else as our own answers escape it. */
+    const struct replica *window = inquiry->window;
     char plain[NAME_LIMIT * ESCAPE_GROWTH];
-    struct slice spellings[] = {slice_of(name), {"", 0}};
-    if (spellings[0].size <= sizeof plain)
-        spellings[1] = escape_undo_word(spellings[0], plain);
-    for (size_t spelling = 0; spelling < countof(spellings); spelling++)
-        for (uint32_t i = 0; i < inquiry->snapshot->server_count; i++)
-            if (slice_equals(inquiry->snapshot->servers[i].name, spellings[spelling]))
-                return &inquiry->snapshot->servers[i];
-    error_record("no server '%s' is in the window; 'cms-query servers' lists those that are", name);
-    return nullptr;
+    *server = names_find(&window->names, slice_of(name));
+    if (*server == NAMES_ABSENT && strlen(name) <= sizeof plain)
+        *server = names_find(&window->names, escape_undo_word(slice_of(name), plain));
+    return (*server != NAMES_ABSENT && replica_sketch(window, *server)->total) ||
+           error_set("no server '%s' is in the window; 'cms-query servers' lists those that are",
+                     name);
 }
 
 static bool key_of(const struct inquiry *inquiry, const char *client, uint64_t *key)
@@ -115,117 +128,94 @@ static bool key_of(const struct inquiry *inquiry, const char *client, uint64_t *
     return true;
 }
 
+/* Unless all of a client's requests are held, the truth lies between those that are and its cells.
+ */
 static bool answer_count(struct inquiry *inquiry)
 {
-    const struct server_sketch *server = server_named(inquiry, inquiry->operands[0]);
+    const struct replica *window = inquiry->window;
+    const struct shape *shape = &inquiry->reader->shape;
+    uint32_t server;
     uint64_t key;
-    if (!server || !key_of(inquiry, inquiry->operands[1], &key))
+    if (!find_server(inquiry, inquiry->operands[0], &server) ||
+        !key_of(inquiry, inquiry->operands[1], &key))
         return false;
-    struct point_count count = point_query(inquiry->snapshot, server, key);
-    buffer_printf(&output, "server\tclient\trequests\tat_least\tat_most\tconfidence\n");
-    add_name(server->name);
+    struct sketch *sketch = replica_sketch(window, server);
+    struct visit visit = held_counts_get(&window->held, key, server);
+    uint64_t least = (uint64_t)visit.certain + visit.by_chance;
+    uint64_t hash = hash_word(key, shape->hash_seed);
+    bool is_held = !replica_unheld(window, server) || sample_has(sample_limit(window->level), hash);
+    uint64_t most = is_held ? least : sketch_point(sketch, shape, key);
+    uint64_t estimate = least = sketch->cells.data ? least : most;
+    double confidence = 1;
+    if (window->level == SAMPLE_NONE && least < most) {
+        /* The same query for a client who made no requests gives the noise. */
+        uint64_t noise = sketch_point(sketch, shape, hash);
+        uint64_t slack = (uint64_t)(shape->epsilon * sketch->total);
+        confidence = most > least + slack ? 1 - shape->delta : 1;
+        least = most > least + slack ? most - slack : least;
+        estimate = most > least + noise ? most - noise : least;
+    }
+    buffer_add_string(&output, "server\tclient\trequests\tat_least\tat_most\tconfidence\n");
+    add_name(names_get(&window->names, server));
     add_name(slice_of(inquiry->operands[1]));
-    buffer_printf(&output, "%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\t%g\n", count.estimate,
-                  count.at_least, count.at_most,
-                  server->cells ? 1 - inquiry->reader->shape.delta : 1);
+    buffer_printf(&output, "%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\t%g\n", estimate, least, most,
+                  confidence);
     return true;
 }
 
-/* The pair finder, on a snapshot of only these two. */
 static bool answer_pair(struct inquiry *inquiry)
 {
-    const struct server_sketch *a = server_named(inquiry, inquiry->operands[0]);
-    const struct server_sketch *b = a ? server_named(inquiry, inquiry->operands[1]) : nullptr;
-    if (!b)
+    uint32_t x;
+    uint32_t y;
+    double noise;
+    if (!find_server(inquiry, inquiry->operands[0], &x) ||
+        !find_server(inquiry, inquiry->operands[1], &y))
         return false;
-    struct snapshot two = *inquiry->snapshot;
-    two.servers = (struct server_sketch[]){*a, *b};
-    two.server_count = 2;
-    struct pair_query query = {.tau = PAIRS_NO_TAU, .list = 1, .textbook = true};
-    struct pair_finder *bounder = pairs_create(&query);
-    query.textbook = false;
-    struct pair_finder *finder = pairs_create(&query);
-    const struct findings *findings = pairs_find(finder, &two);
-    struct listed_pair pair = findings->listed_count ? findings->listed[0] : (struct listed_pair){};
-
-    buffer_printf(&output, "a\tb\tsimilarity\tat_most\tnoise\tcosine\tclients\n");
-    add_name(a->name);
-    add_name(b->name);
+    if (x == y)
+        return error_set("a pair needs two different servers");
+    struct listed_pair pair = pairs_describe(inquiry->finder, x, y, &noise);
+    buffer_add_string(&output, "a\tb\tsimilarity\tat_most\tnoise\tcosine\tclients\n");
+    add_name(pair.a);
+    add_name(pair.b);
     buffer_printf(&output, "%" PRIu64 "\t%" PRIu64 "\t%.0f\t%.4f\t%s", pair.similarity,
-                  pairs_find(bounder, &two)->quantiles[QUANTILE_100], findings->noise, pair.cosine,
-                  pair.top_clients.count ? "" : "-");
+                  pair.at_most, noise, pair.cosine, pair.top_clients.count ? "" : "-");
     for (unsigned i = 0; i < pair.top_clients.count; i++) {
-        const struct contributor *contributor = &pair.top_clients.clients[i];
+        const struct contributor *client = &pair.top_clients.clients[i];
         buffer_add_string(&output, i ? "|" : "");
-        client_format_word(&output, contributor->address, contributor->label);
-        buffer_printf(&output, " %.4f", contributor->share);
+        client_format_word(&output, client->key, client->label);
+        buffer_printf(&output, " %.4f", client->share);
     }
     buffer_add_byte(&output, '\n');
-    pairs_destroy(bounder);
-    pairs_destroy(finder);
     return true;
-}
-
-struct client_total {
-    const struct heavy_client *client;
-    uint64_t requests, servers;
-};
-
-static int heaviest_first(const void *left, const void *right)
-{
-    const struct client_total *a = left;
-    const struct client_total *b = right;
-    if (a->requests != b->requests)
-        return a->requests > b->requests ? -1 : 1;
-    return (a->client->key > b->client->key) - (a->client->key < b->client->key);
-}
-
-static void add_to_total(struct client_total *total, uint32_t requests)
-{
-    total->requests += requests;
-    total->servers += requests > 0;
-}
-
-static void total_up(const struct snapshot *snapshot, struct client_total *totals)
-{
-    struct roster roster = {.snapshot = snapshot};
-    for (const struct server_sketch *server = snapshot->servers;
-         server < snapshot->servers + snapshot->server_count; server++) {
-        for (uint32_t i = 0; server->cells && i < snapshot->heavy_count; i++)
-            add_to_total(&totals[i],
-                         cells_get(server->cells, server->cell_size,
-                                   shape_heavy_start(snapshot->shape) + snapshot->heavy[i].slot));
-        uint64_t keys[SNAPSHOT_MOST_UNCOUNTED];
-        uint32_t counts[SNAPSHOT_MOST_UNCOUNTED];
-        struct server_sketch list = queue_count_clients(*server, keys, counts);
-        for (uint32_t i = 0; i < list.listed; i++) {
-            const struct heavy_client *heavy = roster_heavy_client(&roster, list.keys[i]);
-            if (heavy)
-                add_to_total(&totals[heavy - snapshot->heavy], list.counts[i]);
-        }
-    }
-    roster_free(&roster);
 }
 
 static bool answer_clients(struct inquiry *inquiry)
 {
-    const struct snapshot *snapshot = inquiry->snapshot;
+    const struct held_counts *held = &inquiry->window->held;
     uint64_t wanted = 10;
     if (inquiry->operands[0] && !number_parse_count(slice_of(inquiry->operands[0]), &wanted))
         program_misuse("'%s' is not a number of clients", inquiry->operands[0]);
-    struct client_total *totals = memory_zeroed(snapshot->heavy_count, sizeof *totals);
-    for (uint32_t i = 0; i < snapshot->heavy_count; i++)
-        totals[i].client = &snapshot->heavy[i];
-    if (snapshot->heavy_count)
-        total_up(snapshot, totals);
-    qsort(totals, snapshot->heavy_count, sizeof *totals, heaviest_first);
-    buffer_printf(&output, "client\trequests\tservers\n");
-    for (uint32_t i = 0; i < snapshot->heavy_count && i < wanted && totals[i].requests; i++) {
-        client_format_word(&output, (uint32_t)totals[i].client->key, totals[i].client->label);
-        buffer_printf(&output, "\t%" PRIu64 "\t%" PRIu64 "\n", totals[i].requests,
-                      totals[i].servers);
+    ranking clients = {};
+    for (size_t i = 0; i < held->slot_count; i++)
+        if (held->slots[i].requests && held->slots[i].server != HELD_SHARED)
+            array_add(&clients,
+                      (struct ranked){{}, held->slots[i].key, held->slots[i].requests, 1});
+    ARRAY_EACH (visits, &held->shared) {
+        struct ranked client = {.key = visits->key, .servers = visits->width};
+        for (uint32_t place = 0; place < visits->length; place++)
+            client.requests +=
+                (uint64_t)visits_at(visits, place).certain + visits_at(visits, place).by_chance;
+        if (client.requests)
+            array_add(&clients, client);
     }
-    memory_free(totals);
+    array_sort(&clients, busiest_first);
+    clients.count = clients.count < wanted ? clients.count : wanted;
+    buffer_add_string(&output, "client\trequests\tservers\n");
+    ARRAY_EACH (client, &clients) {
+        client_format_word(&output, client->key, label_index_get(&held->labels, client->key));
+        buffer_printf(&output, "\t%" PRIu64 "\t%" PRIu64 "\n", client->requests, client->servers);
+    }
+    array_free(&clients);
     return true;
 }
 

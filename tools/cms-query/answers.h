@@ -1,11 +1,13 @@
 /* The questions that cms-query can put to a snapshot. Each writes a table of TSV. */
 #pragma once
 
+#include "sketch/pairs/pairs.h"
 #include "wire/segment/segment_reader.h"
 
 struct inquiry {
     const struct segment_reader *reader;
-    const struct snapshot *snapshot;
+    struct pair_finder *finder;
+    struct replica *window;
     struct segment_status status;
     char **operands;
 };

@@ -69,9 +69,17 @@ int main(int argc, char **argv)
     if (question != questions && !segment_is_locked(&reader.segment, SEGMENT_WRITER_BYTE, 1))
         program_warn("the sketcher is dead: this is its last window");
 
-    struct inquiry inquiry = {&reader, .operands = words + (*words != nullptr)};
-    inquiry.snapshot = segment_look(&reader, &inquiry.status);
-    program_check(inquiry.snapshot && question->answer(&inquiry));
+    static struct inquiry inquiry;
+    inquiry = (struct inquiry){
+        &reader, pairs_create(&(struct pair_query){PAIRS_NO_TAU, .list = 1}, &reader.shape),
+        .operands = words + (*words != nullptr)};
+    inquiry.window = pairs_replica(inquiry.finder);
+    inquiry.window->held.keeps_all_labels = true;
+    program_check(segment_look(&reader, &inquiry.status));
+    while (program_goes_on(segment_next_looked(&reader)))
+        program_check(pairs_apply(inquiry.finder, &reader.snapshot));
+    replica_prepare(inquiry.window);
+    program_check(question->answer(&inquiry));
     table_align_output();
     return output_close();
 }

@@ -8,7 +8,7 @@ constexpr int MOST_NAMES = 12;
 /* These are nearly always empty, so they appear as remarks and only when they are not. */
 static bool is_remark(enum column column)
 {
-    return column == COLUMN_EPSILON_NEEDED || column == COLUMN_LATE || column == COLUMN_SKIPPED ||
+    return column == COLUMN_LEFT_OUT || column == COLUMN_LATE || column == COLUMN_SKIPPED ||
            column == COLUMN_MISSING;
 }
 
@@ -20,8 +20,8 @@ static void write_figures(struct table *table, const struct report *report)
             column_write(table_cell(table, column_specs[column]), report, column);
     table_end_row(table);
     out->size--; /* remarks go on the same line */
-    if (report->findings->epsilon_needed > 0)
-        buffer_printf(out, "  noisy: needs --epsilon %.1g", report->findings->epsilon_needed);
+    if (report->line.slide.left_out)
+        lines_add_count(out, "  rows left out: ", report->line.slide.left_out);
     if (report->line.slide.late)
         lines_add_count(out, "  late rows: ", report->line.slide.late);
     if (report->line.skipped)

@@ -3,21 +3,14 @@
 #include "base/io/escape.h"
 
 const struct table_column column_specs[COLUMN_COUNT] = {
-    {"updates", .width = 11},
-    {"pairs", .width = 7},
-    {"seconds", .width = 8},
-    {"at_most", .width = 8},
-    {"servers", .width = 7},
-    {"noise", .width = 6},
-    {"epsilon_needed", .width = 14},
-    {"late", .width = 5},
-    {"skipped", .width = 7},
-    {"missing", CELL_TEXT, 7},
-    {"time", CELL_TEXT, 20},
-    {"p50", .width = 7},
-    {"p90", .width = 7},
-    {"p99", .width = 8},
-    {"max", .width = 9},
+    {"updates", .width = 11}, {"pairs", .width = 7},
+    {"seconds", .width = 8},  {"at_most", .width = 8},
+    {"servers", .width = 7},  {"noise", .width = 6},
+    {"unsure", .width = 6},   {"late", .width = 5},
+    {"skipped", .width = 7},  {"missing", CELL_TEXT, 7},
+    {"time", CELL_TEXT, 20},  {"p50", .width = 7},
+    {"p90", .width = 7},      {"p99", .width = 8},
+    {"max", .width = 9},      {"left_out"},
 };
 
 bool column_is_shown(const struct report *report, enum column column)
@@ -26,7 +19,7 @@ bool column_is_shown(const struct report *report, enum column column)
         return report->pacing->merged;
     if (column == COLUMN_TIME)
         return report->pacing->clock == STREAM_CALENDAR;
-    return column < COLUMN_P50 || report->query->list;
+    return column < COLUMN_P50 || column == COLUMN_LEFT_OUT || report->query->list;
 }
 
 /* Escaped afresh, since the line may come from anywhere. */
@@ -45,7 +38,7 @@ bool column_write(struct buffer *out, const struct report *report, enum column c
     const struct findings *findings = report->findings;
     bool counted = pair_query_has_threshold(report->query);
     if ((!counted && (column == COLUMN_PAIRS || column == COLUMN_AT_MOST)) ||
-        (column == COLUMN_EPSILON_NEEDED && findings->epsilon_needed == 0) ||
+        (column == COLUMN_UNSURE && findings->unsure == UNSURE_UNKNOWN) ||
         (column == COLUMN_MISSING && !report->line.missing.size))
         return false;
     switch (column) {
@@ -55,7 +48,8 @@ bool column_write(struct buffer *out, const struct report *report, enum column c
     case COLUMN_AT_MOST: buffer_add_count(out, findings->at_most); break;
     case COLUMN_SERVERS: buffer_add_count(out, findings->servers); break;
     case COLUMN_NOISE: buffer_add_count(out, (uint64_t)findings->noise); break;
-    case COLUMN_EPSILON_NEEDED: buffer_printf(out, "%.1g", findings->epsilon_needed); break;
+    case COLUMN_UNSURE: buffer_add_count(out, findings->unsure); break;
+    case COLUMN_LEFT_OUT: buffer_add_count(out, report->line.slide.left_out); break;
     case COLUMN_LATE: buffer_add_count(out, report->line.slide.late); break;
     case COLUMN_SKIPPED: buffer_add_count(out, report->line.skipped); break;
     case COLUMN_MISSING: add_names(out, report->line.missing); break;

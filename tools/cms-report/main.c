@@ -39,16 +39,23 @@ static const struct command command = {
 /* Says each trouble when it starts, and again only if it has grown much worse or at the end. */
 static void warn_of_troubles(const struct report *report, bool at_end)
 {
-    static double epsilon_named;
+    static const char *const remedies[CAUSE_COUNT] = {
+        [CAUSE_HOLD] = "the window has more counts than cms-sketch holds; --hold all makes it "
+                       "exact, in memory that follows the rows",
+        [CAUSE_EXPORT] = "some rows were exported or saved as sketches, without their counts",
+    };
+    static bool causes_named[CAUSE_COUNT];
     static uint64_t late_named;
     static bool skips_named;
-    double epsilon = report->findings->epsilon_needed;
+    const struct findings *findings = report->findings;
     const struct slide *slide = &report->line.slide;
-    if (epsilon > 0 && (epsilon_named == 0 || epsilon < epsilon_named / 4)) {
-        epsilon_named = epsilon;
-        program_warn("collision noise is comparable to the threshold, so pairs is uncertain: give "
-                     "cms-sketch --epsilon %.1g, or raise the threshold",
-                     epsilon);
+    if (findings->cause && findings->unsure && !causes_named[findings->cause]) {
+        causes_named[findings->cause] = true;
+        program_warn("%s: %s",
+                     findings->unsure == UNSURE_UNKNOWN
+                         ? "similarities are estimates"
+                         : "pairs is an estimate, and the true count is within unsure of it",
+                     remedies[findings->cause]);
     }
     if (slide_clock_late_is_news(slide, at_end, &late_named, "cms-parse "))
         program_warn("%s", error_message());

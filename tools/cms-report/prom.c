@@ -12,7 +12,8 @@ static const struct metric {
     {COLUMN_AT_MOST, "cms_pairs_at_most", "gauge", "The textbook count, which misses no pair."},
     {COLUMN_SERVERS, "cms_servers", "gauge", "Servers in the window."},
     {COLUMN_NOISE, "cms_noise", "gauge", "Typical error of an estimated similarity."},
-    {COLUMN_EPSILON_NEEDED, "cms_epsilon_needed", "gauge", "Set when noise leaves pairs in doubt."},
+    {COLUMN_UNSURE, "cms_pairs_unsure", "gauge", "How far the true count may be from cms_pairs."},
+    {COLUMN_LEFT_OUT, "cms_left_out_rows_total", "counter", "Rows of servers that were too many."},
     {COLUMN_LATE, "cms_late_rows_total", "counter", "Rows that came too late for the window."},
     {COLUMN_SKIPPED, "cms_skipped_slides_total", "counter", "Slides that a slow reader missed."},
     {COLUMN_P50, "cms_similarity_p50", "gauge", "Median similarity of all pairs."},
@@ -37,7 +38,7 @@ static void begin_pair(struct buffer *out, const char *name, const struct listed
 
 static void write_pairs(struct buffer *out, const struct listed_pair *pairs, size_t count)
 {
-    describe(out, "cms_pair_similarity", "gauge", "Estimated similarity of a listed pair.");
+    describe(out, "cms_pair_similarity", "gauge", "Similarity of a listed pair.");
     for (size_t i = 0; i < count; i++) {
         begin_pair(out, "cms_pair_similarity", &pairs[i]);
         lines_add_count(out, "} ", pairs[i].similarity);

@@ -56,7 +56,8 @@ void rows_write(struct table *table, const struct report *report)
 {
     const struct findings *findings = report->findings;
     for (enum column column = 0; column < COLUMN_COUNT; column++)
-        if (column_is_shown(report, column))
+        if (column_is_shown(report, column) &&
+            (column != COLUMN_LEFT_OUT || table->style == TABLE_JSON))
             column_write(table_cell(table, column_specs[column]), report, column);
     if (table->style == TABLE_JSON) {
         add_list(table, report, "top", add_pair, findings->listed_count);

@@ -64,7 +64,7 @@ static enum step consider_line(struct schedule *schedule, struct report *report)
     if (overdue && !after_skip && schedule->with_gaps) {
         struct slide_line empty = schedule->held;
         empty.slide.time = schedule->due;
-        enum step step = present(schedule, &empty, slice_of("pairs=0 at_most=0"), report);
+        enum step step = present(schedule, &empty, slice_of("pairs=0 at_most=0 unsure=0"), report);
         schedule->due = time_round_down(line->slide.time - 1, schedule->every) + schedule->every;
         return step;
     }

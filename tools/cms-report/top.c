@@ -68,7 +68,7 @@ static void draw_figures(struct view *view, const struct report *report)
     for (enum column column = 0; column < COLUMN_COUNT; column++) {
         size_t start = line->size;
         buffer_printf(line, "%s ", column_specs[column].name);
-        bool usual = column != COLUMN_LATE && column != COLUMN_SKIPPED;
+        bool usual = column != COLUMN_LATE && column != COLUMN_SKIPPED && column != COLUMN_LEFT_OUT;
         if (column_is_shown(report, column) && column_write(line, report, column) &&
             (usual || line->data[line->size - 2] != ' ' || line->data[line->size - 1] != '0'))
             buffer_add_string(line, "   ");
@@ -78,7 +78,7 @@ static void draw_figures(struct view *view, const struct report *report)
             buffer_printf(line, "rate %.0f/s", view->rate);
             put(view, 1, 0, A_BOLD);
         }
-        if (column == COLUMN_TIME || column == COLUMN_MAX)
+        if (column == COLUMN_TIME || column == COLUMN_LEFT_OUT)
             put(view, column == COLUMN_TIME ? 2 : 3, 0, A_NORMAL);
     }
 }

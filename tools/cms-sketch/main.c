@@ -3,25 +3,28 @@
 #include "base/clock.h"
 #include "base/io/output.h"
 #include "base/program.h"
-#include "journal.h"
+#include "restore.h"
 #include "snapshot_lines.h"
 #include "text/read/requests.h"
 #include "wall_clock.h"
 #include "wire/export/binary_source.h"
 #include "wire/export/merge.h"
-#include "wire/export/write.h"
+#include "wire/export/run.h"
 #include "wire/segment/segment.h"
 
-static struct sketcher_settings settings = SKETCHER_DEFAULTS;
+static struct window_settings settings = WINDOW_DEFAULTS;
 static struct snapshot_lines lines = {.readers = 1};
 static double epsilon, delta;
 static uint64_t seed = SEED_UNSET;
 static bool exporting;
 static const char *site_name = "", *state_path;
 static struct source *source;
+static struct state_file state;
+static struct window window;
 
 static const struct option_spec options[] = {
-    SKETCHER_OPTIONS(settings),
+    WINDOW_OPTIONS(settings),
+    WINDOW_HOLD_OPTION(settings),
     {"epsilon", "E", "error bound: a sketch has e/E columns (0.001)", OPTION_REAL, &epsilon,
      SHAPE_LEAST_EPSILON, 0.99},
     {"delta", "D", "chance of passing the bound: it has ln(1/D) rows (0.01)", OPTION_REAL, &delta,
@@ -53,14 +56,14 @@ static const struct command command = {
 static struct export_header settle_parameters(void)
 {
     const struct export_header *given = merge_header(source);
-    struct shape usual = given ? given->shape : shape_for(0.001, 0.01, 1, 0);
+    struct shape usual = given ? given->shape : shape_for(0.001, 0.01, 1);
     if (!binary_source_settle_pacing(source, &settings.pacing))
         program_misuse("%s", error_message());
-    struct export_header header = {
-        shape_for(epsilon > 0 ? epsilon : usual.epsilon, delta > 0 ? delta : usual.delta,
-                  seed != SEED_UNSET ? seed : usual.seed, (uint32_t)settings.heavy_clients),
-        given ? given->slide : settings.pacing.slide, source->clock, source->text_clients,
-        given ? given->live : source->live};
+    struct export_header header = {shape_for(epsilon > 0 ? epsilon : usual.epsilon,
+                                             delta > 0 ? delta : usual.delta,
+                                             seed != SEED_UNSET ? seed : usual.seed),
+                                   given ? given->slide : settings.pacing.slide, source->clock,
+                                   source->text_clients, given ? given->live : source->live};
     if (given && !export_match(given, &header))
         program_misuse("the export does not match the options given: %s", error_message());
     if (!export_set_name(&header, site_name))
@@ -83,9 +86,19 @@ static void use_lasting_times(struct export_header *header)
     header->clock = settings.pacing.clock = source->clock;
     if (state_path && source->clock == STREAM_UNTIMED)
         program_misuse("--state needs an input that has times, or a live one");
-    if (state_path)
-        source = journal_open(state_path, source, &settings, header, lines.live);
-    program_check(source);
+    if (!state_path)
+        return;
+    program_check(state_file_open(&state, state_path, header, settings.pacing.window, source));
+    source = restore_open(&state, source, lines.live);
+}
+
+static bool publish(const struct slide *slide)
+{
+    if (state_path && slide->place != SLIDE_EXTRA && !state_file_append(&state, &window, slide))
+        return false;
+    enum step step = snapshot_lines_publish(&lines, &window, slide);
+    window_move_on(&window, step == STEP_READY || !window_has_changed(&window));
+    return step != STEP_FAILED;
 }
 
 /* Readers get what was published before a failure. */
@@ -108,34 +121,35 @@ int main(int argc, char **argv)
         settings.pacing.window = -time_round_down(-settings.pacing.window, settings.pacing.slide);
     if (settings.pacing.slide && !pacing_check(&settings.pacing))
         program_misuse("%s", error_message());
-    memory_set_budget(settings.memory, "raise --epsilon or --slide, shorten --window, or raise "
-                                       "--memory if the machine has more");
+    memory_set_budget(settings.memory,
+                      "lower --hold, raise --epsilon or --slide, shorten --window, or raise "
+                      "--memory if the machine has more");
 
     struct input input;
     program_check(binary_source_open(files[0], &input, &source));
     program_check(source || (source = requests_open_records(&input)));
     lines.live = source->clock == STREAM_ARRIVAL && !source->stored;
-    struct export_header header = settle_parameters();
+    static struct export_header header;
+    header = settle_parameters();
     if (exporting || state_path)
         use_lasting_times(&header);
     if (exporting) {
-        program_check(exporter_run(&settings, &header, source));
+        program_check(export_run(&settings, &header, source));
         return output_close();
     }
 
     struct slide_clock slides = slide_clock_for(&settings.pacing, source);
-    struct row_buffers buffers = sketcher_create(&settings, &header.shape);
+    window =
+        (struct window){settings, {&header.shape}, .must_go_on = !source->stored || state_path};
     program_check(snapshot_lines_open(&lines, &header.shape, &settings.pacing, source));
     enum step step;
     while ((step = slide_clock_read(&slides, source)) == STEP_READY)
         for (enum slide_event event; (event = slide_clock_next(&slides));)
-            check(event == SLIDE_ROWS
-                      ? sketcher_add(&buffers, &slides.rows)
-                      : sketcher_close_slide(&buffers, &slides) &&
-                            snapshot_lines_publish(&lines, buffers.window, &slides.closed));
+            check(event == SLIDE_ROWS ? window_add(&window, &slides.rows)
+                                      : window_close(&window, &slides) && publish(&slides.closed));
     check(step == STEP_END);
     snapshot_lines_close(&lines);
-    sketcher_free(&buffers);
+    window_free(&window);
     source->close(source);
     return output_close();
 }

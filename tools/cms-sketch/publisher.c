@@ -24,7 +24,7 @@ static char name_to_remove[SEGMENT_NAME_SIZE];
 static void remove_name(void)
 {
     if (name_to_remove[0])
-        shm_unlink(name_to_remove); /* NOLINT(*signal-handler*,cert-sig30-c): only an unlink */
+        shm_unlink(name_to_remove); /* NOLINT(*signal-handler*,cert-*): only an unlink */
     name_to_remove[0] = 0;
 }
 
@@ -69,7 +69,7 @@ static bool grow(struct segment *segment, size_t size)
     while (failure == EINTR);
     if (failure)
         return error_set("no room for a segment of %.1f MB in /dev/shm (%s): enlarge it, as with "
-                         "docker run --shm-size, or raise --epsilon",
+                         "docker run --shm-size, or lower --hold or raise --epsilon",
                          (double)size / 1e6, strerror(failure));
     return segment_map(segment, size);
 }
@@ -110,76 +110,107 @@ bool publisher_open(struct publisher *publisher, const char *name, const struct 
     return true;
 }
 
-/* Gives up the snapshots before `number`. The latest always stays, for onlookers. */
-static void give_up_before(struct publisher *publisher, uint64_t number)
+/* Waits until readers are done with the snapshots before `number`, and gives those up. */
+static bool give_up_before(struct publisher *publisher, uint64_t number, int64_t deadline)
 {
-    size_t dropped = number - publisher->kept[0].number;
-    publisher->kept_count -= dropped;
-    memmove(publisher->kept, publisher->kept + dropped,
-            publisher->kept_count * sizeof *publisher->kept);
+    if (!publisher->kept.count || number <= publisher->kept.items->number)
+        return true;
+    if (!reader_seats_wait(&publisher->seats, number, deadline))
+        return false;
+    size_t dropped = number - publisher->kept.items->number;
+    array_drop_first(&publisher->kept, dropped);
     segment_header(&publisher->segment)->oldest_intact = number;
     atomic_thread_fence(memory_order_release); /* before the bytes are overwritten */
+    return true;
 }
 
-/* The offset of a free stretch in the ring of kept snapshots, or 0. */
-static size_t free_offset(const struct publisher *publisher, size_t size)
-{
-    size_t limit = publisher->segment.size;
-    if (!publisher->kept_count)
-        return SEGMENT_HEADER_SIZE + size <= limit ? SEGMENT_HEADER_SIZE : 0;
-    size_t oldest = publisher->kept[0].offset;
-    size_t end = publisher->latest.offset + publisher->latest.size;
-    if (end <= oldest)
-        return end + size <= oldest ? end : 0;
-    if (end + size <= limit)
-        return end;
-    return SEGMENT_HEADER_SIZE + size <= oldest ? SEGMENT_HEADER_SIZE : 0;
-}
-
-static enum step find_room(struct publisher *publisher, size_t size, int64_t deadline,
-                           size_t *offset)
-{
-    uint64_t latest = publisher->latest.number;
-    if (deadline != NEVER && latest >= LIVE_BACKLOG &&
-        !reader_seats_wait(&publisher->seats, latest + 2 - LIVE_BACKLOG, deadline))
-        return STEP_IDLE;
-    while (!(*offset = free_offset(publisher, size))) {
-        size_t kept = publisher->kept_count;
-        if (kept <= 1) {
-            size_t end =
-                kept ? publisher->latest.offset + publisher->latest.size : SEGMENT_HEADER_SIZE;
-            if (!grow(&publisher->segment, end + size + size / 16))
-                return STEP_FAILED;
-            continue;
-        }
-        /* Waiting for half of them, not one, keeps the stages from taking turns at each. */
-        uint64_t half_way = latest + 1 - (kept + 1) / 2;
-        if (!reader_seats_wait(&publisher->seats, half_way, deadline))
-            return STEP_IDLE;
-        give_up_before(publisher, half_way);
-    }
-    return STEP_READY;
-}
-
-enum step publisher_put(struct publisher *publisher, const struct snapshot *snapshot,
+/* Frees the segment up to `end` of the snapshots before `round_start`, which are of one round. */
+static bool clear_up_to(struct publisher *publisher, size_t end, uint64_t round_start,
                         int64_t deadline)
 {
-    struct packing plan = packing_plan(snapshot);
-    size_t offset;
-    enum step step = find_room(publisher, plan.size, deadline, &offset);
+    const struct place *oldest = publisher->kept.items;
+    size_t old =
+        publisher->kept.count && round_start > oldest->number ? round_start - oldest->number : 0;
+    size_t in_way = 0;
+    while (in_way < old && oldest[in_way].offset < end)
+        in_way++;
+    /* Waiting for half of them, not one, keeps the stages from taking turns at each. */
+    return !in_way ||
+           give_up_before(publisher, oldest->number + (in_way > old / 2 ? in_way : old / 2),
+                          deadline);
+}
+
+static void put(struct publisher *publisher, const struct snapshot *snapshot, struct place place)
+{
+    packing_write(snapshot, &segment_header(&publisher->segment)->shape, place.number,
+                  publisher->segment.bytes + place.offset);
+}
+
+/* Writes the whole window at the start, for onlookers, and moves the place of its changes to after
+ * that. If there are no changes, or too many, the place becomes that of the whole. */
+static enum step start_round(struct publisher *publisher, const struct window *window,
+                             struct place *place, int64_t deadline)
+{
+    constexpr size_t MOST_USUAL_ROOM = 12 << 20;
+    struct snapshot_maker maker = {};
+    const struct snapshot *whole = snapshot_of_whole(&maker, window);
+    struct place start = {place->number, SEGMENT_HEADER_SIZE,
+                          packing_size(whole, window->context.shape)};
+    /* A replay has less time to spend on whole snapshots, and a live run less memory. */
+    size_t room = (deadline == NEVER ? 3 : 1) * start.size;
+    room = room < MOST_USUAL_ROOM             ? room
+           : start.size / 4 > MOST_USUAL_ROOM ? start.size / 4
+                                              : MOST_USUAL_ROOM;
+    size_t after = start.offset + start.size;
+    size_t wanted = after + (place->size ? room : 0);
+    *place = place->size && place->size <= room + FIRST_SIZE / 2
+                 ? (struct place){start.number, after, place->size}
+                 : start;
+    size_t end = place->offset + place->size;
+    wanted = wanted > end ? wanted : end;
+    enum step step = STEP_READY;
+    if (!give_up_before(publisher, publisher->round_start, deadline) ||
+        !clear_up_to(publisher, end, place->number, deadline))
+        step = STEP_IDLE;
+    else if (wanted > publisher->segment.size && !grow(&publisher->segment, wanted))
+        step = STEP_FAILED;
+    if (step == STEP_READY) {
+        segment_header(&publisher->segment)->round++;
+        atomic_thread_fence(memory_order_release);
+        publisher->round_start = place->number;
+        put(publisher, whole, start);
+    }
+    snapshot_maker_free(&maker);
+    return step;
+}
+
+enum step publisher_put(struct publisher *publisher, const struct window *window, int64_t deadline)
+{
+    const struct place *latest = &publisher->latest;
+    if (deadline != NEVER && latest->number >= LIVE_BACKLOG &&
+        !reader_seats_wait(&publisher->seats, latest->number + 2 - LIVE_BACKLOG, deadline))
+        return STEP_IDLE;
+    const struct snapshot *changes = snapshot_of_changes(&publisher->change_maker, window);
+    struct place place = {latest->number + 1, latest->offset + latest->size,
+                          changes ? packing_size(changes, window->context.shape) : 0};
+    enum step step = STEP_READY;
+    if (!changes || place.offset + place.size > publisher->segment.size)
+        step = start_round(publisher, window, &place, deadline);
+    else if (!clear_up_to(publisher, place.offset + place.size, publisher->round_start, deadline))
+        step = STEP_IDLE;
     if (step != STEP_READY)
         return step;
-    packing_write(snapshot, &plan, publisher->segment.bytes + offset);
-    publisher->latest = (struct place){publisher->latest.number + 1, offset, plan.size};
-    MEMORY_RESERVE(publisher->kept, publisher->kept_capacity, publisher->kept_count + 1);
-    publisher->kept[publisher->kept_count++] = publisher->latest;
+    if (place.offset != SEGMENT_HEADER_SIZE)
+        put(publisher, changes, place);
+    publisher->latest = place;
+    array_add(&publisher->kept, place);
     return STEP_READY;
 }
 
 void publisher_set_status(struct publisher *publisher, const struct slide *slide, uint64_t skipped)
 {
     struct segment_header *header = segment_header(&publisher->segment);
-    struct segment_status status = {publisher->latest, *slide, skipped,
+    struct segment_status status = {publisher->latest, header->round, *slide, skipped,
                                     clock_read(CLOCK_REALTIME_COARSE)};
     uint64_t words[STATUS_WORDS];
     memcpy(words, &status, sizeof words);
@@ -194,5 +225,6 @@ void publisher_close(struct publisher *publisher)
 {
     remove_name();
     segment_close(&publisher->segment);
-    memory_free(publisher->kept);
+    array_free(&publisher->kept);
+    snapshot_maker_free(&publisher->change_maker);
 }

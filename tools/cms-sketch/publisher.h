@@ -2,13 +2,14 @@
 #pragma once
 
 #include "reader_seats.h"
-#include "sketch/countmin/snapshot.h"
+#include "sketch/window/snapshot_maker.h"
 
 struct publisher {
     struct segment segment;
     struct reader_seats seats;
-    struct place *kept; /* the snapshots not yet given up, oldest first */
-    size_t kept_count, kept_capacity;
+    struct snapshot_maker change_maker;
+    ARRAY(struct place) kept; /* the snapshots not yet given up, oldest first */
+    uint64_t round_start;     /* the number of the first snapshot in this round */
     struct place latest;
 };
 
@@ -17,10 +18,9 @@ struct publisher {
 bool publisher_open(struct publisher *publisher, const char *name, const struct shape *shape,
                     const struct pacing *pacing, bool text_clients, unsigned readers);
 
-/* Copies the snapshot in and sets publisher->latest. STEP_IDLE if at `deadline` readers were still
- * too far behind. */
-enum step publisher_put(struct publisher *publisher, const struct snapshot *snapshot,
-                        int64_t deadline);
+/* Copies in what readers need to know of the window, and sets publisher->latest. STEP_IDLE if at
+ * `deadline` readers were still too far behind. */
+enum step publisher_put(struct publisher *publisher, const struct window *window, int64_t deadline);
 
 /* Tells onlookers of the latest slide. */
 void publisher_set_status(struct publisher *publisher, const struct slide *slide, uint64_t skipped);

@@ -23,8 +23,8 @@ static void write_line(struct snapshot_lines *lines, const struct slide *slide)
     output_flush_if_large();
 }
 
-bool snapshot_lines_publish(struct snapshot_lines *lines, struct window *window,
-                            const struct slide *slide)
+enum step snapshot_lines_publish(struct snapshot_lines *lines, const struct window *window,
+                                 const struct slide *slide)
 {
     bool final = slide->place == SLIDE_FINAL;
     struct publisher *publisher = &lines->publisher;
@@ -33,11 +33,8 @@ bool snapshot_lines_publish(struct snapshot_lines *lines, struct window *window,
     enum step step = deadline == NEVER || deadline > clock_steady() || output_has_room()
                          ? STEP_READY
                          : STEP_IDLE;
-    if (step == STEP_READY &&
-        (!publisher->latest.number || lines->version != window_version(window))) {
-        step = publisher_put(publisher, window_snapshot(window), deadline);
-        if (step == STEP_READY)
-            lines->version = window_version(window);
+    if (step == STEP_READY && window_has_changed(window)) {
+        step = publisher_put(publisher, window, deadline);
         lines->bytes_unannounced += publisher->latest.size;
     }
     lines->line.skipped += step == STEP_IDLE;
@@ -49,7 +46,7 @@ bool snapshot_lines_publish(struct snapshot_lines *lines, struct window *window,
         lines_write_end(&output);
         output_flush();
     }
-    return step != STEP_FAILED;
+    return step;
 }
 
 bool snapshot_lines_open(struct snapshot_lines *lines, const struct shape *shape,

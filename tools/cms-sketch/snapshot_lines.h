@@ -14,7 +14,7 @@ struct snapshot_lines {
 
     const struct source *source;
     struct publisher publisher;
-    uint64_t version; /* of the window, when it was last published */
+
     size_t bytes_unannounced;
     struct slide_line line;
 };
@@ -23,8 +23,9 @@ struct snapshot_lines {
 bool snapshot_lines_open(struct snapshot_lines *lines, const struct shape *shape,
                          const struct pacing *pacing, const struct source *source);
 
-/* A live slide that the readers leave no room for is skipped, and counted. */
-bool snapshot_lines_publish(struct snapshot_lines *lines, struct window *window,
-                            const struct slide *slide);
+/* STEP_IDLE if the slide is a live one that readers leave no room for: it is then skipped, and
+ * counted. */
+enum step snapshot_lines_publish(struct snapshot_lines *lines, const struct window *window,
+                                 const struct slide *slide);
 
 void snapshot_lines_close(struct snapshot_lines *lines);

@@ -43,51 +43,61 @@ enum step state_file_next(const struct state_file *state, struct input *input, s
     return step == STEP_FAILED ? STEP_END : step;
 }
 
-/* The draft is locked before it takes the file's place. */
-static bool rewrite(struct state_file *state, struct slice bytes)
+static bool copy_window(struct state_file *state, struct input *input, int descriptor)
 {
-    struct replacement file;
-    if (!replace_begin(&file, state->path))
-        return false;
-    int replaced = state->descriptor;
-    state->descriptor = fcntl(file.descriptor, F_DUPFD_CLOEXEC, 0);
-    bool done = replace_finish(&file,
-                               flock(state->descriptor, LOCK_EX | LOCK_NB) == 0 &&
-                                   write_fully(file.descriptor, bytes.data, bytes.size),
-                               true);
-    close(replaced);
-    return done;
-}
-
-bool state_file_compact(struct state_file *state)
-{
+    constexpr size_t WORTH_WRITING = 1 << 20;
     struct buffer kept = {};
-    struct input input = {};
     struct slice body;
     struct export_frame frame;
     export_write_header(&kept, &state->header);
-    enum step step = state_file_read(state, &input) ? STEP_READY : STEP_FAILED;
-    while (step == STEP_READY &&
-           (step = state_file_next(state, &input, &body, &frame)) == STEP_READY) {
-        size_t start = frame_open(&kept);
-        buffer_add_slice(&kept, body);
-        frame_close(&kept, start);
+    state->size = 0;
+    bool written = true;
+    for (bool more = true; more && written;) {
+        more = state_file_next(state, input, &body, &frame) == STEP_READY;
+        if (more) {
+            size_t start = frame_open(&kept);
+            buffer_add_slice(&kept, body);
+            frame_close(&kept, start);
+        }
+        if (!more || kept.size >= WORTH_WRITING) {
+            written = write_fully(descriptor, kept.data, kept.size);
+            state->size_when_compacted = state->size += kept.size;
+            kept.size = 0;
+        }
     }
-    bool done = step == STEP_END && rewrite(state, buffer_slice(&kept));
-    state->size = state->size_when_compacted = kept.size;
-    input_close(&input);
     buffer_free(&kept);
+    return written;
+}
 
+/* The draft is locked before it takes the file's place. */
+bool state_file_compact(struct state_file *state)
+{
+    struct input input = {};
+    struct replacement file;
+    bool done = state_file_read(state, &input) && replace_begin(&file, state->path);
+    if (done) {
+        int replaced = state->descriptor;
+        state->descriptor = fcntl(file.descriptor, F_DUPFD_CLOEXEC, 0);
+        done = replace_finish(&file,
+                              flock(state->descriptor, LOCK_EX | LOCK_NB) == 0 &&
+                                  copy_window(state, &input, file.descriptor),
+                              true);
+        close(replaced);
+    }
+    input_close(&input);
     return done;
 }
 
-bool state_file_append(void *context, struct slice frame, int64_t pane)
+bool state_file_append(struct state_file *state, const struct window *window,
+                       const struct slide *slide)
 {
     constexpr int WORTH_COMPACTING = 1 << 20;
-    struct state_file *state = context;
-    state->newest = pane > state->newest ? pane : state->newest;
-    state->size += frame.size;
-    if (!write_fully(state->descriptor, frame.data, frame.size))
+    static struct buffer frames;
+    frames.size = 0;
+    export_write_slide(&frames, &state->writer, window, slide);
+    state->newest = slide->time > state->newest ? slide->time : state->newest;
+    state->size += frames.size;
+    if (!write_fully(state->descriptor, frames.data, frames.size))
         return error_set("cannot write %s: %s", state->path, strerror(errno));
     return state->size < 2 * state->size_when_compacted + WORTH_COMPACTING ||
            state_file_compact(state);
@@ -108,10 +118,11 @@ bool state_file_find_newest(const struct state_file *state, int64_t *newest)
 }
 
 bool state_file_open(struct state_file *state, const char *path, const struct export_header *header,
-                     int64_t window)
+                     int64_t window, const struct source *source)
 {
     *state = (struct state_file){path, *header, window,
-                                 .descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666)};
+                                 .descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666),
+                                 .writer = {source, .never_ends = true}};
     memcpy(state->header.name, state_mark, sizeof state_mark);
     struct stat held;
     struct stat named;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "wire/export/read.h"
+#include "wire/export/write.h"
 
 struct state_file {
     const char *path;
@@ -10,11 +11,12 @@ struct state_file {
     int64_t window, newest; /* the window's length, and the end of its last pane */
     int descriptor;         /* locked */
     size_t size, size_when_compacted;
+    struct export_writer writer;
 };
 
 /* Creates the file if need be, and locks it. */
 bool state_file_open(struct state_file *state, const char *path, const struct export_header *header,
-                     int64_t window);
+                     int64_t window, const struct source *source);
 
 /* The end of the last pane in the file, or INT64_MIN. */
 bool state_file_find_newest(const struct state_file *state, int64_t *newest);
@@ -29,5 +31,6 @@ enum step state_file_next(const struct state_file *state, struct input *input, s
 /* Rewrites the file with only what is in the window. It must come before any appending. */
 bool state_file_compact(struct state_file *state);
 
-/* For an exporter to deliver to, with the state_file as its context. */
-bool state_file_append(void *context, struct slice frame, int64_t pane);
+/* Appends what the slide that has just closed brought. */
+bool state_file_append(struct state_file *state, const struct window *window,
+                       const struct slide *slide);

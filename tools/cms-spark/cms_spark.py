@@ -202,7 +202,7 @@ class Stretches:
         with tempfile.TemporaryDirectory() as folder:
             for number, piece in enumerate(pieces):
                 Path(folder, f"{number:09}").write_bytes(piece)
-            limits = " ".join(word for word in sketch.split() if "heavy" in word or "max-" in word)
+            limits = " ".join(word for word in sketch.split() if "hold" in word or "max-" in word)
             return on_executor(f"cd {shlex.quote(folder)} && ulimit -Sn hard && "
                                f"cms-merge {limits} * | {sketch} | {pairs}").splitlines()
 

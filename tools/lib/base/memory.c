@@ -11,7 +11,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-constexpr int CACHE_LINE = 64;
 constexpr int WORTH_HUGE_PAGES = 4 << 20;
 
 static atomic_size_t in_use;

@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+constexpr size_t CACHE_LINE = 64;
+
 /* Sets the budget in bytes (0: three quarters of the machine's or the container's memory), and
  * the advice that the message ends with. */
 void memory_set_budget(uint64_t bytes, const char *advice);
@@ -34,8 +36,3 @@ void *memory_grow(void *block, size_t *capacity, size_t count, size_t item_size)
 void *memory_copy(const void *bytes, size_t size);
 
 void memory_free(void *block);
-
-/* Makes `array` hold at least `count` items, keeping its contents. */
-#define MEMORY_RESERVE(array, capacity, count)                                                     \
-    ((void)((count) > (capacity) &&                                                                \
-            ((array) = memory_grow(array, &(capacity), count, sizeof(typeof(*(array)))))))

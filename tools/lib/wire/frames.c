@@ -14,7 +14,8 @@ void frame_close(struct buffer *out, size_t start)
 {
     struct slice body = slice_after(buffer_slice(out), start);
     if (body.size > FRAME_LIMIT)
-        program_fail("a frame is over the limit of 1 GiB: raise --epsilon or shorten --slide");
+        program_fail(
+            "a frame is over the limit of 1 GiB: lower --hold, raise --epsilon or shorten --slide");
     memcpy(out->data + start - sizeof(uint32_t), &(uint32_t){(uint32_t)body.size},
            sizeof(uint32_t));
     buffer_add(out, &(uint64_t){hash_bytes(body, 0)}, sizeof(uint64_t));
@@ -41,8 +42,9 @@ bool frames_check_magic(struct slice bytes, const char magic[FRAMES_MAGIC_SIZE],
     constexpr int VERSION_AT = FRAMES_MAGIC_SIZE - 1;
     if (memcmp(bytes.data, magic, bytes.size < VERSION_AT ? bytes.size : VERSION_AT) != 0)
         return error_set("%s is not %s", name, what);
-    return bytes.size <= VERSION_AT || bytes.data[VERSION_AT] == magic[VERSION_AT] ||
-           error_set("%s is %s of version %c, and this release reads version %c", name, what,
+    return bytes.size <= VERSION_AT ||
+           (bytes.data[VERSION_AT] >= '1' && bytes.data[VERSION_AT] <= magic[VERSION_AT]) ||
+           error_set("%s is %s of version %c, and this release reads up to version %c", name, what,
                      bytes.data[VERSION_AT], magic[VERSION_AT]);
 }
 

@@ -14,7 +14,8 @@ void frame_close(struct buffer *out, size_t start);
 void frame_add_number(struct buffer *out, uint64_t number);
 void frame_add_text(struct buffer *out, struct slice text);
 
-/* Fails unless `bytes` could start the magic, with a message about the file `name`. */
+/* Fails unless `bytes` could start the magic or an earlier version of it, with a message about the
+ * file `name`. */
 bool frames_check_magic(struct slice bytes, const char magic[FRAMES_MAGIC_SIZE], const char *name,
                         const char *what);
 

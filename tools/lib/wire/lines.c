@@ -34,6 +34,8 @@ void lines_begin_slide(struct buffer *out, const struct slide_line *line)
         buffer_add_string(out, " missing=");
         buffer_add_slice(out, line->missing);
     }
+    if (line->slide.left_out)
+        lines_add_count(out, " left_out=", line->slide.left_out);
 }
 
 void lines_write_end(struct buffer *out)
@@ -104,17 +106,26 @@ static inline bool take_keyed(struct slice *fields, const char *key, struct slic
     return true;
 }
 
+/* False only if the field is there and is not a count. */
+static inline bool take_count(struct slice *fields, const char *key, uint64_t *count)
+{
+    struct slice value;
+    return !take_keyed(fields, key, &value) || number_parse_count(value, count);
+}
+
 static bool parse_slide(struct slice *fields, struct slide_line *line)
 {
     struct slide *slide = &line->slide;
     struct slice value;
-    return take_keyed(fields, "time=", &value) &&
-           number_parse_scaled(value, SECOND, &slide->time) &&
-           take_keyed(fields, "updates=", &value) && number_parse_count(value, &slide->updates) &&
-           (!take_keyed(fields, "late=", &value) || number_parse_count(value, &slide->late)) &&
-           (!take_keyed(fields, "lateness=", &value) ||
-            number_parse_scaled(value, SECOND, &slide->lateness)) &&
-           (!take_keyed(fields, "skipped=", &value) || number_parse_count(value, &line->skipped));
+    bool parsed =
+        take_keyed(fields, "time=", &value) && number_parse_scaled(value, SECOND, &slide->time) &&
+        slice_starts_with(*fields, "updates=") && take_count(fields, "updates=", &slide->updates) &&
+        take_count(fields, "late=", &slide->late) &&
+        (!take_keyed(fields, "lateness=", &value) ||
+         number_parse_scaled(value, SECOND, &slide->lateness)) &&
+        take_count(fields, "skipped=", &line->skipped);
+    take_keyed(fields, "missing=", &line->missing);
+    return parsed && take_count(fields, "left_out=", &slide->left_out);
 }
 
 enum line_step lines_next(struct line_reader *reader, struct slide_line *line, struct slice *fields)
@@ -142,7 +153,6 @@ enum line_step lines_next(struct line_reader *reader, struct slide_line *line, s
         lines_malformed(reader, "expected 'slide time=T updates=N', with T rising");
         return LINE_FAILED;
     }
-    take_keyed(fields, "missing=", &line->missing);
     reader->last_time = line->slide.time;
     return LINE_SLIDE;
 }

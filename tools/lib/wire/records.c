@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/rows/batch_bytes.h"
+#include "base/rows/label_list.h"
 #include "wire/frames.h"
 
 static const char magic[8] = {'\x89', 'C', 'M', 'S', 'R', 'E', 'C', '1'};
@@ -109,23 +110,16 @@ static bool read_block(struct records_reader *reader, enum block_type *type, str
     return true;
 }
 
-static bool label_fits(struct slice labels, size_t offset)
-{
-    return offset + sizeof(uint16_t) <= labels.size &&
-           labels_get(labels.data, (uint32_t)offset).size <=
-               labels.size - offset - sizeof(uint16_t);
-}
-
 static bool read_servers(struct records_reader *reader, struct slice body)
 {
     while (body.size) {
-        if (!label_fits(body, 0))
+        struct slice name;
+        if (!label_list_take(&body, &name))
             return damaged(reader, "a server's name overruns its block");
-        struct slice name = labels_get(body.data, 0);
+
         uint32_t number = reader->servers.count;
         if (!name.size || name.size > NAME_LIMIT || names_add(&reader->servers, name) != number)
             return damaged(reader, "a server's name is empty, too long or repeated");
-        body = slice_between(slice_end(name), slice_end(body));
     }
     return true;
 }
@@ -138,6 +132,13 @@ static bool times_are_sound(const struct batch *batch)
     return !wild;
 }
 
+static bool has_label_at(struct slice labels, size_t offset)
+{
+    struct slice label;
+    labels = slice_after(labels, offset < labels.size ? offset : labels.size);
+    return label_list_take(&labels, &label) && client_label_is_valid(label);
+}
+
 static bool rows_are_sound(const struct batch *batch)
 {
     uint32_t known = batch->server_names->count;
@@ -148,8 +149,7 @@ static bool rows_are_sound(const struct batch *batch)
         if ((batch->servers[row] & ~BATCH_LABELLED) >= known)
             return false;
         if (batch->servers[row] & BATCH_LABELLED &&
-            !(label_fits(buffer_slice(&batch->labels), batch->clients[row]) &&
-              client_label_is_valid(batch_label(batch, row))))
+            !has_label_at(buffer_slice(&batch->labels), batch->clients[row]))
             return false;
     }
     return true;

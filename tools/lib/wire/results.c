@@ -6,6 +6,7 @@
 #include <math.h>
 
 static const char kind[] = "cms-results";
+static const char *const cause_names[CAUSE_COUNT] = {"none", "hold", "export"};
 
 void results_write_header(struct buffer *out, const struct results_writer *writer,
                           const struct pacing *pacing)
@@ -46,7 +47,7 @@ void results_add_clients(struct buffer *out, struct notation notation,
     buffer_add_string(out, notation.is_json ? "[" : "");
     for (unsigned i = 0; i < clients->count; i++) {
         name.size = 0;
-        client_format(&name, clients->clients[i].address, clients->clients[i].label);
+        client_format(&name, clients->clients[i].key, clients->clients[i].label);
         buffer_add_string(out, !notation.is_json ? "|" : i ? ",{\"client\":" : "{\"client\":");
         add_name(out, notation, buffer_slice(&name));
         begin_field(out, notation, "share");
@@ -94,11 +95,12 @@ void results_set_findings(struct results_writer *writer, const struct findings *
     if (pair_query_has_threshold(&writer->query)) {
         lines_add_count(out, " pairs=", findings->pairs);
         lines_add_count(out, " at_most=", findings->at_most);
+        lines_add_count(out, " unsure=", findings->unsure);
     }
     if (findings->noise >= 0.5)
         lines_add_count(out, " noise=", (uint64_t)(findings->noise + 0.5));
-    if (findings->epsilon_needed > 0)
-        buffer_printf(out, " epsilon_needed=%.1g", findings->epsilon_needed);
+    if (findings->cause)
+        buffer_printf(out, " cause=%s", cause_names[findings->cause]);
     for (int i = 0; writer->query.list && i < QUANTILE_COUNT; i++)
         lines_add_count(out, i ? "," : " quantiles=", findings->quantiles[i]);
     const struct notation notation = {','};
@@ -211,8 +213,11 @@ static bool parse_number(struct findings *findings, struct slice name, struct sl
     } else if (slice_is(name, "noise")) {
         parsed = number_parse_count(value, &count) && count <= INT64_MAX;
         findings->noise = (double)count;
-    } else if (slice_is(name, "epsilon_needed")) {
-        parsed = number_parse_real(value, &findings->epsilon_needed);
+    } else if (slice_is(name, "unsure")) {
+        parsed = number_parse_count(value, &findings->unsure);
+    } else if (slice_is(name, "cause")) {
+        for (enum doubt_cause cause = 0; cause < CAUSE_COUNT; cause++)
+            findings->cause = slice_is(value, cause_names[cause]) ? cause : findings->cause;
     } else if (slice_is(name, "quantiles")) {
         for (int i = 0; parsed && i < QUANTILE_COUNT; i++)
             parsed = number_parse_count(slice_cut(&value, ','), &findings->quantiles[i]);
@@ -223,7 +228,8 @@ static bool parse_number(struct findings *findings, struct slice name, struct sl
 bool results_parse(struct results_reader *reader, struct slice fields)
 {
     struct findings *findings = &reader->findings;
-    *findings = (struct findings){.pairs = UINT64_MAX, .at_most = UINT64_MAX};
+    *findings =
+        (struct findings){.pairs = UINT64_MAX, .at_most = UINT64_MAX, .unsure = UNSURE_UNKNOWN};
     reader->names.size = 0;
     buffer_reserve(&reader->names, fields.size);
     reader->listed.count = reader->groups.count = reader->group_names.count = 0;

@@ -50,6 +50,12 @@
     ((void)((dropped) && memmove((array)->items, (array)->items + (dropped),                       \
                                  ((array)->count -= (dropped)) * ARRAY_ITEM_SIZE(array))))
 
+/* Gives back the room that is not in use, if that is much. */
+#define array_shrink(array)                                                                        \
+    ((void)((array)->capacity > (array)->count + (array)->count / 8 + 8 &&                         \
+            ((array)->items = memory_resize((array)->items, (array)->capacity = (array)->count,    \
+                                            ARRAY_ITEM_SIZE(array)))))
+
 #define array_last(array) (&(array)->items[(array)->count - 1])
 
 #define array_sort(array, order)                                                                   \

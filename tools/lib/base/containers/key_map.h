@@ -19,11 +19,22 @@ struct key_map {
 /* Makes room for `count` keys in all. */
 void key_map_reserve(struct key_map *map, size_t count);
 
-/* The entry that holds the key, or the free one where it belongs. The capacity is mixed in, or
- * copying a map into a smaller one would pile its keys up. */
+/* The capacity is mixed in, or copying a map into a smaller one would pile its keys up. */
+static inline size_t key_map_home(const struct key_map *map, uint64_t key)
+{
+    return hash_scale(hash_quickly(key + map->capacity), map->capacity);
+}
+
+static inline void key_map_prefetch(const struct key_map *map, uint64_t key)
+{
+    if (map->count)
+        __builtin_prefetch(&map->entries[key_map_home(map, key)]);
+}
+
+/* The entry that holds the key, or the free one where it belongs. */
 static inline struct key_map_entry *key_map_find(const struct key_map *map, uint64_t key)
 {
-    size_t at = hash_scale(hash_quickly(key + map->capacity), map->capacity);
+    size_t at = key_map_home(map, key);
     while (map->entries[at].value && map->entries[at].key != key)
         at = at + 1 < map->capacity ? at + 1 : 0;
     return &map->entries[at];

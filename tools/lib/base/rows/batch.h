@@ -21,17 +21,39 @@ enum stream_clock : uint32_t {
 
 extern const char *const stream_clock_names[STREAM_CLOCK_COUNT];
 
+/* Requests that were left out, because their window had too many servers. */
+struct omission {
+    uint64_t requests, servers;
+    uint64_t largest; /* no one server lost more requests than this */
+};
+
+static inline void omission_add(struct omission *sum, struct omission more)
+{
+    sum->requests += more.requests;
+    sum->servers += more.servers;
+    sum->largest += more.largest;
+}
+
+/* What only the batches of an export have. All of one batch's rows share a time. */
+struct summary {
+    uint64_t total;           /* requests in the batch */
+    const uint32_t *requests; /* that each row stands for */
+    const bool *by_chance;    /* for each row: whether it is there only as part of a sample */
+    const uint32_t *cells;    /* or null. With these, the one row stands for a whole sketch. */
+    unsigned level;           /* of that sample */
+    struct omission omitted;
+    bool restored; /* from the state of an earlier run */
+};
+
 /* A batch with no rows says that the stream has reached `time`. */
 struct batch {
     uint32_t count;
     bool has_times; /* if not, every row has `time` */
     int64_t time;
     const struct names *server_names;
-    uint32_t naming;      /* changes when server numbers start again from 0 */
-    struct buffer labels; /* each a 16-bit size and the bytes */
-    /* Only from exports. With `cells`, the one row stands for a sketch of `cell_total` requests. */
-    const uint32_t *cells;
-    uint32_t cell_total;
+    uint32_t naming;               /* changes when server numbers start again from 0 */
+    struct buffer labels;          /* each a 16-bit size and the bytes */
+    const struct summary *summary; /* or null */
     uint64_t late; /* rows that were dropped as late before the export, and by how much */
     int64_t lateness;
 

@@ -36,8 +36,8 @@ static inline bool client_label_is_valid(struct slice label)
            (label.data[0] == CLIENT_TEXT && label.size <= NAME_LIMIT + 1);
 }
 
-/* Appends the client as people write it: its label if it has one, or else its address. */
-void client_format(struct buffer *out, uint32_t address, struct slice label);
+/* Appends the client as people write it: its label if it has one, or else its key. */
+void client_format(struct buffer *out, uint64_t key, struct slice label);
 
 /* The same, with text escaped as by escape_word. */
-void client_format_word(struct buffer *out, uint32_t address, struct slice label);
+void client_format_word(struct buffer *out, uint64_t key, struct slice label);

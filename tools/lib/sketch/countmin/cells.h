@@ -1,17 +1,15 @@
-/* The inner loops over a sketch's cells, compiled for each instruction set. Lengths in cells are
- * multiples of SHAPE_ROW_MULTIPLE. */
+/* A sketch's cells, and the inner loops over them, which are compiled for each instruction set.
+ * Lengths in cells are multiples of SHAPE_ROW_MULTIPLE. */
 #pragma once
 
 #include "base/cpu.h"
+#include "sketch/countmin/counts.h"
 #include "sketch/countmin/shape.h"
 
 /* Products are taken for this many servers against as many others at once, so that each cell
  * loaded is used several times. */
 constexpr int TILE = 4;
 constexpr int TILE_PAIRS = TILE * TILE;
-
-/* A list is multiplied by this many rows at once. */
-constexpr int ACROSS = 128;
 
 /* A cell takes 1, 2 or 4 bytes, as its counts need: moving cells is most of the work of a slide.
  * The smaller sizes leave their top bit clear, so they can be multiplied as signed numbers. */
@@ -28,16 +26,44 @@ static inline unsigned cell_size_for(uint32_t count)
 /* As a step, takes one away: counters are unsigned, so adding this undoes adding 1. */
 constexpr uint32_t STEP_DOWN = UINT32_MAX;
 
-struct cells_kernel {
-    void (*hash)(const struct shape *shape, const uint64_t *keys, size_t count, uint64_t *hashes);
+/* Zeroed, it is a sketch that has no cells yet. */
+struct cells {
+    void *data;
+    unsigned size;    /* of a cell */
+    uint32_t ceiling; /* no cell is above this */
+    uint32_t total;   /* requests; fitting 32 bits keeps every inner product within 64 */
+};
 
-    /* Adds `step` to each key's cell in every hashed row. False if a cell has reached its limit,
-     * which loses nothing as long as `count` steps up come to no more than that limit. */
-    bool (*update)(const struct shape *shape, void *cells, unsigned cell_size, const uint64_t *keys,
-                   size_t count, uint32_t step);
+/* Converts the cells to another size, which must hold them, or makes them if there are none. */
+void cells_resize(struct cells *cells, const struct shape *shape, unsigned size);
+
+/* Lowers the ceiling to the largest cell. */
+void cells_measure(struct cells *cells, const struct shape *shape);
+
+/* Makes the cells as small as their counts allow. */
+void cells_shrink(struct cells *cells, const struct shape *shape);
+
+/* Adds the counts, or takes them away if they are leaving. Cells widen as they need to. */
+void cells_count(struct cells *cells, const struct shape *shape, struct count_span counts);
+
+/* Adds `step` times another sketch. */
+void cells_add(struct cells *cells, const struct shape *shape, const struct cells *other,
+               uint32_t step);
+
+void cells_free(struct cells *cells);
+
+struct cells_kernel {
+    void (*hash)(const struct shape *shape, const struct count *counts, size_t count,
+                 uint64_t *hashes);
+
+    /* Adds `step` times each count to its cell in every row. Returns the bits of all the sums, some
+     * of which may not have fitted. The opposite step undoes it even so. */
+    uint32_t (*update)(const struct shape *shape, void *cells, unsigned cell_size,
+                       struct count_span counts, uint32_t step);
 
     /* Adds `step` times `other` to `cells`. */
-    void (*add)(uint32_t *cells, const uint32_t *other, size_t length, uint32_t step);
+    void (*add)(uint32_t *cells, const void *other, unsigned other_size, size_t length,
+                uint32_t step);
 
     uint32_t (*largest)(const void *cells, unsigned cell_size, size_t length);
 
@@ -51,10 +77,9 @@ struct cells_kernel {
     void (*tile)(const void *const x[TILE], const void *const y[TILE], size_t length,
                  unsigned cell_size, uint64_t products[TILE_PAIRS]);
 
-    /* The products of a list with ACROSS rows, whose cells lie column by column, and the largest of
-     * them, which must fit. An entry is 256 times its column, plus its count. */
-    uint16_t (*across)(const uint8_t *cells, const uint32_t *entries, size_t count,
-                       uint16_t products[ACROSS]);
+    /* Adds `factor` times the counts to the sums, or takes that away. The length may be any. */
+    void (*add_scaled)(uint64_t *sums, const uint32_t *counts, size_t length, uint32_t factor,
+                       bool subtract);
 };
 
 KERNEL_DECLARE(cells_kernel);

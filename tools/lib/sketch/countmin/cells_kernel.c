@@ -7,61 +7,60 @@
 #include <immintrin.h>
 #endif
 
-constexpr int CHUNK = 1024;
-constexpr int CHUNK_CELLS = 5 * CHUNK;
+constexpr int CHUNK = 512;
 constexpr int LANES = 16;
 
-static void hash(const struct shape *shape, const uint64_t *restrict keys, size_t count,
+static void hash(const struct shape *shape, const struct count *restrict counts, size_t count,
                  uint64_t *restrict hashes)
 {
     uint64_t seed = shape->hash_seed;
     for (size_t i = 0; i < count; i++)
-        hashes[i] = hash_word(keys[i], seed);
+        hashes[i] = hash_word(counts[i].key, seed);
 }
 
-/* Lists the cells of the keys, row after row, so that one row at a time is in the L1 cache. */
-static void find_cells(const struct shape *shape, const uint64_t *restrict keys, size_t count,
-                       uint32_t *restrict found)
+/* It goes row after row, so that one row at a time is in the L1 cache. */
+ALWAYS_INLINE uint32_t update_chunk(const struct shape *shape, void *restrict cells,
+                                    const struct count *restrict counts, size_t count,
+                                    uint32_t step, unsigned cell_size)
 {
     alignas(64) uint32_t low[CHUNK + LANES];
     alignas(64) uint32_t high[CHUNK + LANES];
+    alignas(64) uint32_t steps[CHUNK];
+    alignas(64) uint32_t indexes[SHAPE_MOST_DEPTH][CHUNK + LANES];
     uint64_t seed = shape->hash_seed;
     for (size_t i = 0; i < count; i++) {
-        uint64_t bits = hash_word(keys[i], seed);
+        uint64_t bits = hash_word(counts[i].key, seed);
         low[i] = (uint32_t)bits;
         high[i] = (uint32_t)(bits >> 32);
+        steps[i] = step * counts[i].requests;
     }
     memset(low + count, 0, LANES * sizeof *low);
     memset(high + count, 0, LANES * sizeof *high);
     size_t whole_vectors = (count + LANES - 1) & ~(size_t)(LANES - 1);
-    for (unsigned row = 0; row < shape->depth; row++, found += count)
+    unsigned depth = shape->depth;
+    for (unsigned row = 0; row < depth; row++)
         for (size_t i = 0; i < whole_vectors; i++)
-            found[i] = row * shape->stride + shape_column_of_halves(shape, row, low[i], high[i]);
+            indexes[row][i] =
+                row * shape->stride + shape_column_of_halves(shape, row, low[i], high[i]);
+    uint32_t bits_seen = 0;
+    for (unsigned row = 0; row < depth; row++) {
+#pragma GCC unroll 4
+        for (size_t i = 0; i < count; i++)
+            bits_seen |= cells_step(cells, cell_size, indexes[row][i], steps[i]);
+    }
+    return bits_seen;
 }
 
-/* In one long loop, the processor waits for many cells at once. */
-ALWAYS_INLINE bool step_cells(void *restrict cells, const uint32_t *restrict indexes, size_t count,
-                              uint32_t step, unsigned cell_size)
+static uint32_t update(const struct shape *shape, void *cells, unsigned cell_size,
+                       struct count_span counts, uint32_t step)
 {
     uint32_t bits_seen = 0;
-#pragma GCC unroll 5
-    for (size_t i = 0; i < count; i++)
-        bits_seen |= cells_step(cells, cell_size, indexes[i], step);
-    return bits_seen < cell_limit(cell_size);
-}
-
-static bool update(const struct shape *shape, void *cells, unsigned cell_size, const uint64_t *keys,
-                   size_t count, uint32_t step)
-{
-    alignas(64) uint32_t indexes[CHUNK_CELLS + LANES];
-    size_t most = shape->depth * CHUNK > CHUNK_CELLS ? CHUNK_CELLS / shape->depth : CHUNK;
-    bool fits = true;
-    for (size_t part; count; keys += part, count -= part) {
-        part = count < most ? count : most;
-        find_cells(shape, keys, part, indexes);
-        fits &= WITH_CELL_SIZE(cell_size, step_cells, cells, indexes, part * shape->depth, step);
+    for (size_t done = 0; done < counts.count; done += CHUNK) {
+        size_t part = counts.count - done < CHUNK ? counts.count - done : CHUNK;
+        bits_seen |=
+            WITH_CELL_SIZE(cell_size, update_chunk, shape, cells, counts.items + done, part, step);
     }
-    return fits;
+    return bits_seen;
 }
 
 /* Tells the compiler that a loop has no remainder. */
@@ -70,11 +69,17 @@ ALWAYS_INLINE size_t whole_rows(size_t length)
     return length & ~(size_t)(SHAPE_ROW_MULTIPLE - 1);
 }
 
-static void add(uint32_t *restrict cells, const uint32_t *restrict other, size_t length,
-                uint32_t step)
+ALWAYS_INLINE void add_from(uint32_t *restrict cells, const void *restrict other, size_t length,
+                            uint32_t step, unsigned other_size)
 {
     for (size_t i = 0; i < whole_rows(length); i++)
-        cells[i] += step * other[i];
+        cells[i] += step * cells_get(other, other_size, i);
+}
+
+static void add(uint32_t *cells, const void *other, unsigned other_size, size_t length,
+                uint32_t step)
+{
+    WITH_CELL_SIZE(other_size, add_from, cells, other, length, step);
 }
 
 ALWAYS_INLINE uint32_t largest_of(const void *cells, size_t length, unsigned cell_size)
@@ -190,24 +195,14 @@ static void tile(const void *const x[TILE], const void *const y[TILE], size_t le
                           : block_of_4)(x + i, y, length, products + i * TILE);
 }
 
-static uint16_t across(const uint8_t *restrict cells, const uint32_t *restrict entries,
-                       size_t count, uint16_t products[restrict ACROSS])
+static void add_scaled(uint64_t *restrict sums, const uint32_t *restrict counts, size_t length,
+                       uint32_t factor, bool subtract)
 {
-    uint16_t sums[ACROSS] = {};
-    for (size_t i = 0; i < count; i++) {
-        const uint8_t *column = cells + (size_t)(entries[i] >> 8) * ACROSS;
-        uint16_t factor = (uint8_t)entries[i];
-        for (size_t row = 0; row < ACROSS; row++)
-            sums[row] += (uint16_t)(factor * column[row]);
-        __asm__(""); /* or GCC fuses two entries into a loop that it cannot vectorise */
-    }
-    uint16_t most = 0;
-    for (size_t row = 0; row < ACROSS; row++) {
-        products[row] = sums[row];
-        most = sums[row] > most ? sums[row] : most;
-    }
-    return most;
+    for (size_t i = 0; !subtract && i < length; i++)
+        sums[i] += (uint64_t)factor * counts[i];
+    for (size_t i = 0; subtract && i < length; i++)
+        sums[i] -= (uint64_t)factor * counts[i];
 }
 
 const struct cells_kernel KERNEL_NAME(cells_kernel) = {hash,    update,  add,  largest,
-                                                       convert, product, tile, across};
+                                                       convert, product, tile, add_scaled};

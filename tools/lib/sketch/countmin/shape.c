@@ -9,7 +9,7 @@ static uint32_t padded(uint32_t cells)
     return (cells + SHAPE_ROW_MULTIPLE - 1) / SHAPE_ROW_MULTIPLE * SHAPE_ROW_MULTIPLE;
 }
 
-struct shape shape_for(double epsilon, double delta, uint64_t seed, uint32_t heavy_clients)
+struct shape shape_for(double epsilon, double delta, uint64_t seed)
 {
     struct shape shape = {
         .epsilon = epsilon,
@@ -18,7 +18,7 @@ struct shape shape_for(double epsilon, double delta, uint64_t seed, uint32_t hea
         .hash_seed = hash_mix_seed(seed),
         .width = (uint32_t)ceil(M_E / epsilon),
         .depth = (uint32_t)ceil(log(1 / delta)),
-        .heavy_slots = padded(heavy_clients),
+
     };
     shape.stride = padded(shape.width);
     for (unsigned row = 0; row < shape.depth; row++) {

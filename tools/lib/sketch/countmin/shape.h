@@ -1,7 +1,6 @@
 /* The size and the hash functions that all count-min sketches of one stream share.
  *
- * A sketch is `depth` rows of `stride` cells, of which `width` are used, and then one more row
- * of `heavy_slots` cells that count the window's heaviest clients one by one. */
+ * A sketch is `depth` rows of `stride` cells, of which `width` are used. */
 #pragma once
 
 #include <stddef.h>
@@ -11,7 +10,6 @@
 constexpr int SHAPE_ROW_MULTIPLE = 64;
 constexpr int SHAPE_MOST_DEPTH = 32;
 constexpr int SHAPE_MOST_WIDTH = 1 << 22;
-constexpr int SHAPE_MOST_HEAVY = 1 << 13;
 
 constexpr double SHAPE_LEAST_EPSILON = 1e-6;
 constexpr double SHAPE_LEAST_DELTA = 1e-12;
@@ -20,26 +18,20 @@ struct shape {
     double epsilon, delta;
     uint64_t seed;
     uint64_t hash_seed; /* a client's hash is hash_word(key, hash_seed) */
-    uint32_t width, depth, stride, heavy_slots;
+    uint32_t width, depth, stride, unused;
     uint32_t multipliers[SHAPE_MOST_DEPTH][2];
 };
 
-struct shape shape_for(double epsilon, double delta, uint64_t seed, uint32_t heavy_clients);
+struct shape shape_for(double epsilon, double delta, uint64_t seed);
 
 static inline size_t shape_row_start(const struct shape *shape, unsigned row)
 {
     return (size_t)row * shape->stride;
 }
 
-static inline size_t shape_heavy_start(const struct shape *shape)
-{
-    /* NOLINTNEXTLINE(*NullDereference): exact counts have no shape, but never have cells either */
-    return shape_row_start(shape, shape->depth);
-}
-
 static inline size_t shape_cell_count(const struct shape *shape)
 {
-    return shape_heavy_start(shape) + shape->heavy_slots;
+    return shape_row_start(shape, shape->depth);
 }
 
 /* Each row mixes both halves of the hash with multipliers of its own. Rows made as low + row * high

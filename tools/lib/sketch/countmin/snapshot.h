@@ -1,35 +1,40 @@
-/* A read-only view of one window's sketches, in the sketcher's memory or in the segment.
+/* What a window tells its readers after a slide: all of itself, or how it has changed. The parts
+ * are views of the sketcher's memory, or of the segment.
  *
- * A server with many clients is dense: it has cells. One with few is sparse: it has a list of
- * clients and counts, which stands for the cells that adding them would give. */
+ * Every count stands for its cells in its server's sketch. Those held by chance whose client is
+ * outside the sample stand for nothing more. */
 #pragma once
 
-#include "base/slice.h"
-#include "sketch/countmin/shape.h"
+#include "base/rows/batch.h"
+#include "sketch/countmin/cells.h"
 
-constexpr int SNAPSHOT_MOST_UNCOUNTED = 255;
-
-struct server_sketch {
-    struct slice name;
-    uint32_t total; /* requests; fitting 32 bits keeps every inner product within 64 */
-    uint32_t listed;
-    const void *cells;  /* Null if sparse */
-    unsigned cell_size; /* in the segment, the same for all */
-    const uint64_t *keys;
-    const uint32_t *counts; /* Null in a short list with a key for each request: see queue.h */
-    const uint64_t *hashes; /* of the keys; only in a roster */
-};
-
-/* A client whom dense sketches also count in a cell of its own. */
-struct heavy_client {
-    uint64_t key;
-    uint32_t slot;
-    struct slice label;
+struct server_cells {
+    uint32_t server;
+    bool leaving;
+    struct cells cells;
 };
 
 struct snapshot {
-    const struct shape *shape; /* Null if counts are exact, and then every server is sparse */
-    uint32_t server_count, heavy_count;
-    const struct server_sketch *servers;
-    const struct heavy_client *heavy;
+    /* It starts from nothing, and then a server's cells include its counts. Otherwise cells and
+     * counts are both added to what there was. */
+    bool whole;
+    bool imported; /* some rows had lost their counts before they came */
+    unsigned level;
+    struct omission omitted; /* from this window */
+    struct slice names;      /* of the servers that take the next numbers, as a label list */
+    ARRAY(struct count_span) counts;  /* those that are leaving come first */
+    ARRAY(struct server_cells) cells; /* the same */
+    ARRAY(struct slice) labels;       /* lists of those of clients that arrive */
 };
+
+static inline void snapshot_clear(struct snapshot *snapshot)
+{
+    snapshot->counts.count = snapshot->cells.count = snapshot->labels.count = 0;
+}
+
+static inline void snapshot_free(struct snapshot *snapshot)
+{
+    array_free(&snapshot->counts);
+    array_free(&snapshot->cells);
+    array_free(&snapshot->labels);
+}

@@ -1,83 +1,51 @@
 #include "sketch/pairs/contributors.h"
 
-#include "base/rows/client.h"
-
-static void add_requests(struct contributors *contributors, uint64_t key, uint32_t count)
-{
-    uint32_t known = contributors->requests.size;
-    uint32_t index = count_map_add(&contributors->requests, key, 0);
-    if (index == known) {
-        MEMORY_RESERVE(contributors->sums, contributors->capacity, (size_t)known + 1);
-        contributors->sums[index] = (struct client_sums){};
-    }
-    contributors->sums[index].shared += contributors->sums[index].requests * count;
-    contributors->sums[index].requests += count;
-}
-
-static void add_server(struct contributors *contributors, const struct snapshot *snapshot,
-                       const struct server_sketch *server)
-{
-    for (uint32_t i = 0; i < server->listed; i++)
-        add_requests(contributors, server->keys[i], server->counts[i]);
-    for (uint32_t i = 0; server->cells && i < snapshot->heavy_count; i++) {
-        size_t cell = shape_heavy_start(snapshot->shape) + snapshot->heavy[i].slot;
-        uint32_t count = cells_get(server->cells, server->cell_size, cell);
-        if (count)
-            add_requests(contributors, snapshot->heavy[i].key, count);
-    }
-}
-
 /* Inserts by falling share, and by key among equals so that the order of rows does not show. */
-static void rank(struct top_clients *top_clients, uint64_t *keys, uint64_t key,
-                 struct contributor contributor)
+static void rank(struct top_clients *top, struct contributor client)
 {
-    unsigned at = top_clients->count;
-    for (; at && (top_clients->clients[at - 1].share < contributor.share ||
-                  (top_clients->clients[at - 1].share == contributor.share && keys[at - 1] > key));
-         at--) {
-        if (at < MOST_CONTRIBUTORS) {
-            top_clients->clients[at] = top_clients->clients[at - 1];
-            keys[at] = keys[at - 1];
-        }
-    }
+    unsigned at = top->count;
+    for (; at &&
+           (top->clients[at - 1].share < client.share ||
+            (top->clients[at - 1].share == client.share && top->clients[at - 1].key > client.key));
+         at--)
+        if (at < MOST_CONTRIBUTORS)
+            top->clients[at] = top->clients[at - 1];
     if (at == MOST_CONTRIBUTORS)
         return;
-    top_clients->clients[at] = contributor;
-    keys[at] = key;
-    top_clients->count += top_clients->count < MOST_CONTRIBUTORS;
+    top->clients[at] = client;
+    top->count += top->count < MOST_CONTRIBUTORS;
 }
 
-struct top_clients contributors_find(struct contributors *contributors, struct roster *roster,
+struct top_clients contributors_find(struct contributors *contributors, struct products *products,
                                      const struct group_span *servers)
 {
-    count_map_clear(&contributors->requests);
-    for (uint32_t i = 0; i < servers->size; i++)
-        add_server(contributors, roster->snapshot, servers->members[i]->sketch);
-
-    struct top_clients top_clients = {};
-    uint64_t keys[MOST_CONTRIBUTORS] = {};
-    double whole = servers->unexplained;
-    for (uint32_t i = 0; i < contributors->requests.size; i++) {
-        uint64_t key = contributors->requests.keys[i];
-        struct contributor contributor = {(uint32_t)key, {"", 0}, contributors->sums[i].shared};
-        whole += contributor.share;
-        if (contributor.share == 0)
-            continue;
-        if (!client_key_is_ipv4(key)) {
-            const struct heavy_client *heavy = roster_heavy_client(roster, key);
-            if (!heavy)
-                continue; /* only heavy clients keep their labels */
-            contributor.label = heavy->label;
+    const struct held_counts *held = products->held;
+    array_extend(&contributors->sums, held->shared.count);
+    for (uint32_t i = 0; i < servers->size; i++) {
+        struct posting_span postings = products_postings(products, servers->servers[i]);
+        ARRAY_EACH (posting, &postings) {
+            struct client_sums *sums = &contributors->sums.items[posting->client];
+            double requests = (double)posting->visit.certain + posting->visit.by_chance;
+            sums->part += sums->requests * requests;
+            sums->requests += requests;
         }
-        rank(&top_clients, keys, key, contributor);
     }
-    for (unsigned i = 0; i < top_clients.count; i++)
-        top_clients.clients[i].share /= whole;
-    return top_clients;
-}
-
-void contributors_free(struct contributors *contributors)
-{
-    count_map_free(&contributors->requests);
-    memory_free(contributors->sums);
+    struct top_clients top = {};
+    double whole = 0;
+    for (uint32_t i = 0; i < servers->size; i++) {
+        struct posting_span postings = products_postings(products, servers->servers[i]);
+        ARRAY_EACH (posting, &postings) {
+            struct client_sums *sums = &contributors->sums.items[posting->client];
+            if (sums->part > 0 && sums->part >= top.clients[MOST_CONTRIBUTORS - 1].share)
+                rank(&top, (struct contributor){held->shared.items[posting->client].key,
+                                                .share = sums->part});
+            whole += sums->part;
+            *sums = (struct client_sums){};
+        }
+    }
+    for (unsigned i = 0; i < top.count; i++) {
+        top.clients[i].share /= whole > servers->similarity ? whole : servers->similarity;
+        top.clients[i].label = label_index_get(&held->labels, top.clients[i].key);
+    }
+    return top;
 }

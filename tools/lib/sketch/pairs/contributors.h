@@ -4,18 +4,17 @@
 
 #include "sketch/pairs/findings.h"
 #include "sketch/pairs/groups.h"
+#include "sketch/pairs/products.h"
 
-struct contributors {
-    struct count_map requests; /* only to number the clients */
-    struct client_sums {
-        double requests, shared;
-    } *sums;
-    size_t capacity;
+struct client_sums {
+    double requests, part;
 };
 
-/* A client's part is the sum, over all pairs of the servers, of the product of its two counts.
- * Shares are of the sum of those parts and of the set's unexplained similarity. */
-struct top_clients contributors_find(struct contributors *contributors, struct roster *roster,
-                                     const struct group_span *servers);
+struct contributors {
+    ARRAY(struct client_sums) sums; /* by shared client; zeros between uses */
+};
 
-void contributors_free(struct contributors *contributors);
+/* A client's part is the sum, over all pairs of the servers, of the product of its two held counts.
+ * Shares are of the sum of those parts, or of the set's similarity if that is more. */
+struct top_clients contributors_find(struct contributors *contributors, struct products *products,
+                                     const struct group_span *servers);

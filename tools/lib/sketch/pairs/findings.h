@@ -33,7 +33,7 @@ constexpr int MOST_CONTRIBUTORS = 3;
 struct top_clients {
     unsigned count;
     struct contributor {
-        uint32_t address;
+        uint64_t key;
         struct slice label; /* as in client.h */
         double share;
     } clients[MOST_CONTRIBUTORS];
@@ -68,11 +68,18 @@ struct group {
 
 enum { QUANTILE_50, QUANTILE_90, QUANTILE_99, QUANTILE_100, QUANTILE_COUNT };
 
+constexpr uint64_t UNSURE_UNKNOWN = UINT64_MAX;
+
+/* Why a window's figures are estimates. */
+enum doubt_cause { CAUSE_NONE, CAUSE_HOLD, CAUSE_EXPORT, CAUSE_COUNT };
+
 struct findings {
     uint32_t servers;
     uint64_t pairs, at_most;
-    double noise;          /* the typical error of the estimates that were worked out */
-    double epsilon_needed; /* 0 unless noise leaves the count in doubt */
+    uint64_t unsure; /* how far from `pairs` the true count may be, or UNSURE_UNKNOWN */
+    enum doubt_cause cause;
+    double noise; /* the typical error of the estimates that were worked out */
+
     uint64_t quantiles[QUANTILE_COUNT]; /* only with a list */
     size_t listed_count, group_count;
     const struct listed_pair *listed; /* the strongest first */

@@ -1,11 +1,11 @@
 #include "sketch/pairs/groups.h"
 
-#include <stdlib.h>
-
 /* A union-find forest. Only a root's size and sum mean anything. */
 struct group_node {
-    uint32_t parent, size, span;
-    double unexplained;
+    uint32_t parent; /* plus 1, or 0 for a root */
+    uint32_t size;   /* 0 for a server that is in no pair */
+    uint32_t span;   /* plus 1 */
+    double similarity;
 };
 
 static size_t digits_from(struct slice text, size_t at)
@@ -29,84 +29,82 @@ int server_name_order(struct slice a, struct slice b)
     return slice_compare(slice_after(a, at), slice_after(b, at));
 }
 
-void groups_start(struct groups *groups, struct roster *roster)
+static uint32_t root_of(struct groups *groups, uint32_t server)
 {
-    groups->roster = roster;
-    MEMORY_RESERVE(groups->nodes, groups->node_capacity, roster->count);
-    for (uint32_t i = 0; i < roster->count; i++)
-        groups->nodes[i] = (struct group_node){.parent = i, .size = 1};
+    struct group_node *nodes = groups->nodes.items;
+    while (nodes[server].parent) {
+        uint32_t parent = nodes[server].parent - 1;
+        if (nodes[parent].parent)
+            nodes[server].parent = nodes[parent].parent;
+        server = parent;
+    }
+    return server;
 }
 
-static struct group_node *root_of(struct groups *groups, const struct member *member)
+void groups_join(struct groups *groups, uint32_t x, uint32_t y, double similarity)
 {
-    struct group_node *nodes = groups->nodes;
-    size_t at = (size_t)(member - groups->roster->members);
-    while (nodes[at].parent != at)
-        at = nodes[at].parent = nodes[nodes[at].parent].parent;
-    return &nodes[at];
-}
-
-void groups_join(struct groups *groups, const struct member *x, const struct member *y,
-                 double unexplained)
-{
-    struct group_node *kept = root_of(groups, x);
-    struct group_node *joined = root_of(groups, y);
-    kept->unexplained += unexplained;
+    array_extend(&groups->nodes, (size_t)(x > y ? x : y) + 1);
+    struct group_node *nodes = groups->nodes.items;
+    for (int side = 0; side < 2; side++) {
+        uint32_t server = side ? y : x;
+        if (!nodes[server].size) {
+            nodes[server].size = 1;
+            array_add(&groups->joined, server);
+        }
+    }
+    uint32_t kept = root_of(groups, x);
+    uint32_t joined = root_of(groups, y);
+    nodes[kept].similarity += similarity;
     if (kept == joined)
         return;
-    joined->parent = kept->parent;
-    kept->size += joined->size;
-    kept->unexplained += joined->unexplained;
+    nodes[joined].parent = kept + 1;
+    nodes[kept].size += nodes[joined].size;
+    nodes[kept].similarity += nodes[joined].similarity;
 }
 
-static int by_name(const void *left, const void *right)
+static int by_name(const void *left, const void *right, void *names)
 {
-    return server_name_order((*(struct member *const *)left)->sketch->name,
-                             (*(struct member *const *)right)->sketch->name);
+    return server_name_order(names_get(names, *(const uint32_t *)left),
+                             names_get(names, *(const uint32_t *)right));
 }
 
+/* Spans lie among the members in the order of their first names. */
 static int largest_first(const void *left, const void *right)
 {
     const struct group_span *a = left;
     const struct group_span *b = right;
-    if (a->size != b->size)
-        return a->size > b->size ? -1 : 1;
-    return by_name(a->members, b->members);
+    return a->size != b->size ? (a->size > b->size ? -1 : 1) : a->servers < b->servers ? -1 : 1;
 }
 
-size_t groups_collect(struct groups *groups)
+void groups_collect(struct groups *groups, const struct names *names)
 {
-    struct roster *roster = groups->roster;
-    MEMORY_RESERVE(groups->ordered, groups->ordered_capacity, roster->count);
-    MEMORY_RESERVE(groups->spans, groups->span_capacity, roster->count / 2);
-    uint32_t count = 0;
-    size_t placed = 0;
-    for (uint32_t i = 0; i < roster->count; i++) {
-        struct group_node *node = &groups->nodes[i];
-        if (node->parent != i || node->size == 1)
-            continue;
-        node->span = count;
-        groups->spans[count++] =
-            (struct group_span){groups->ordered + placed, 0, node->unexplained};
-        placed += node->size;
+    if (groups->joined.count)
+        qsort_r(groups->joined.items, groups->joined.count, sizeof(uint32_t), by_name,
+                (void *)names);
+    array_reserve(&groups->members, groups->joined.count);
+    groups->members.count = groups->spans.count = 0;
+    ARRAY_EACH (server, &groups->joined) {
+        struct group_node *root = &groups->nodes.items[root_of(groups, *server)];
+        if (!root->span) {
+            array_add(&groups->spans,
+                      (struct group_span){groups->members.items + groups->members.count, 0,
+                                          root->similarity});
+            groups->members.count += root->size;
+            root->span = (uint32_t)groups->spans.count;
+        }
+        struct group_span *span = &groups->spans.items[root->span - 1];
+        span->servers[span->size++] = *server;
     }
-    if (!count)
-        return 0;
-    for (uint32_t i = 0; i < roster->count; i++) {
-        const struct group_node *root = root_of(groups, &roster->members[i]);
-        struct group_span *span = &groups->spans[root->span];
-        if (root->size > 1)
-            span->members[span->size++] = &roster->members[i];
-    }
-    for (uint32_t i = 0; i < count; i++)
-        qsort(groups->spans[i].members, groups->spans[i].size, sizeof(struct member *), by_name);
-    qsort(groups->spans, count, sizeof *groups->spans, largest_first);
-    return count;
+    array_sort(&groups->spans, largest_first);
+    ARRAY_EACH (server, &groups->joined)
+        groups->nodes.items[*server] = (struct group_node){};
+    groups->joined.count = 0;
 }
 
 void groups_free(struct groups *groups)
 {
-    memory_free(groups->nodes);
-    memory_free(groups->ordered);
-    memory_free(groups->spans);
+    array_free(&groups->nodes);
+    array_free(&groups->joined);
+    array_free(&groups->members);
+    array_free(&groups->spans);
 }

@@ -1,14 +1,27 @@
-/* Finds the pairs of servers that share their clients, in one snapshot after another. */
+/* Finds the pairs of servers that share their clients, as a window changes.
+ *
+ * The sketches bound, and held counts decide: `at_most` comes from the one, and `pairs` from the
+ * other. */
 #pragma once
 
-#include "sketch/countmin/snapshot.h"
 #include "sketch/pairs/findings.h"
+#include "sketch/pairs/replica.h"
 
 struct pair_finder;
 
-struct pair_finder *pairs_create(const struct pair_query *query);
+/* With no shape there are no sketches, and every count must be held. */
+struct pair_finder *pairs_create(const struct pair_query *query, const struct shape *shape);
 void pairs_destroy(struct pair_finder *finder);
 
-/* The findings point into the snapshot, and last until the next call. Every snapshot given to one
- * finder has the same shape. */
-const struct findings *pairs_find(struct pair_finder *finder, const struct snapshot *snapshot);
+/* Takes in every snapshot in turn, from a whole one on. Fails if it is damaged. */
+[[nodiscard]] bool pairs_apply(struct pair_finder *finder, const struct snapshot *snapshot);
+
+/* The findings last until the next call. */
+const struct findings *pairs_find(struct pair_finder *finder);
+
+/* The window as the finder has it. */
+struct replica *pairs_replica(struct pair_finder *finder);
+
+/* One pair's figures and their noise, in place of pairs_find. */
+struct listed_pair pairs_describe(struct pair_finder *finder, uint32_t x, uint32_t y,
+                                  double *noise);

@@ -1,168 +1,101 @@
 #include "sketch/pairs/threshold.h"
 
 #include <math.h>
-#include <stdlib.h>
 
-static double larger(double a, double b)
+/* Bounds lie this many standard deviations from an estimate. */
+constexpr double deviations = 3;
+
+/* Something that is expected this often is missed in one run of 200. */
+constexpr double seldom_missed = 5.3;
+
+/* A client that is not held has fewer requests than this over the sample's rate. */
+constexpr double most_unheld = 4;
+
+struct threshold threshold_for(const struct pair_query *query)
 {
-    return a > b ? a : b;
+    return (struct threshold){*query,
+                              pair_query_has_threshold(query) ? fmax(query->tau, 1) : INFINITY};
 }
 
-/* What the list and the largest quantile need a pair to reach. */
-static double list_floor(const struct threshold *judge)
+/* The nudge lets identical vectors reach a cosine of 1 despite rounding. */
+static double needed(const struct threshold *threshold, double x_norm, double y_norm)
 {
-    if (!judge->query.list)
-        return INFINITY;
-    bool thresholded = pair_query_has_threshold(&judge->query);
-    return (double)(thresholded ? judge->strongest + 1 : judge->least_kept);
+    double for_cosine = threshold->query.cosine * x_norm * y_norm * (1 - 1e-12);
+    return for_cosine > threshold->floor ? for_cosine : threshold->floor;
 }
 
-static void set_floor(struct threshold *judge)
+static struct norm norm_of(const struct threshold *threshold, uint32_t server)
 {
-    bool thresholded = pair_query_has_threshold(&judge->query);
-    judge->floor = fmin(thresholded ? larger(judge->query.tau, 1) : INFINITY, list_floor(judge));
+    return threshold->query.cosine > 0 ? threshold->norms.items[server] : (struct norm){};
 }
 
-void threshold_start(struct threshold *judge)
+double threshold_least(const struct threshold *threshold, uint32_t x, uint32_t y)
 {
-    judge->pairs = judge->at_most = judge->strongest = 0;
-    judge->noise_squares = judge->noise_count = judge->worst_doubt = 0;
-    judge->kept_count = 0;
-    judge->faintest = nullptr;
-    judge->least_kept = 1;
-    if (judge->quantiles)
-        quantiles_clear(judge->quantiles);
-    set_floor(judge);
+    return needed(threshold, norm_of(threshold, x).least, norm_of(threshold, y).least);
 }
 
-/* The similarity that puts a pair over the threshold. If `cautious`, it allows for estimated norms
- * being too high, so that the textbook count misses no pair. */
-static double threshold_of(struct threshold *judge, struct member *x, struct member *y,
-                           bool cautious)
+/* With few terms the error is skewed as a Poisson count is, so the upper bound is further off. */
+struct estimate threshold_scale_up(double certain, double seen, double squares, double rate)
 {
-    const struct pair_query *query = &judge->query;
-    if (query->cosine == 0)
-        return query->tau == PAIRS_NO_TAU ? INFINITY : larger(query->tau, 1);
-    member_study(x, judge->roster);
-    member_study(y, judge->roster);
-    double norms = cautious ? x->lowest_norm * y->lowest_norm : x->norm * y->norm;
-    /* The nudge lets identical vectors reach a cosine of 1 despite rounding. */
-    return larger(larger(query->tau, 1), query->cosine * norms * (1 - 1e-12));
+    if (seen <= 0)
+        return (struct estimate){certain, 0, certain, certain};
+    double value = certain + seen / rate;
+    double noise = sqrt(fmax(squares, 0) * (1 - rate)) / rate;
+    double skew = deviations * deviations / 3 * squares / seen * (1 - rate) / rate;
+    return (struct estimate){value, noise, fmax(value - deviations * noise, certain + seen),
+                             value + deviations * noise + skew};
 }
 
-bool threshold_could_matter(struct threshold *judge, struct member *x, struct member *y,
-                            uint64_t bound)
+bool threshold_count(struct threshold *threshold, uint32_t x, uint32_t y,
+                     struct estimate similarity)
 {
-    if ((double)bound < judge->floor)
-        return false;
-    return judge->query.cosine == 0 || (double)bound >= list_floor(judge) ||
-           (double)bound >= threshold_of(judge, x, y, true);
+    struct score *score = &threshold->score;
+    struct norm a = norm_of(threshold, x);
+    struct norm b = norm_of(threshold, y);
+    bool is_over = similarity.value >= needed(threshold, a.value, b.value);
+    score->pairs += is_over;
+    if (is_over)
+        score->too_many += similarity.low < needed(threshold, a.high, b.high);
+    else
+        score->too_few += similarity.high >= needed(threshold, a.low, b.low);
+    score->noise_squares += similarity.noise * similarity.noise;
+    score->noise_count += similarity.noise > 0;
+    return is_over;
 }
 
-static struct member *faintest_of(struct roster *roster)
+/* If a pair needs m clients of this size to be over the threshold, then for each time that one of
+ * them is in the sample, none is in (1 - rate) / (m * rate) times. */
+void threshold_note_sample(struct threshold *threshold, uint32_t x, uint32_t y, double certain,
+                           double seen, double squares, double rate)
 {
-    struct member *faintest = roster->members;
-    for (struct member *member = faintest; member < roster->members + roster->count; member++) {
-        member_study(member, roster);
-        faintest = member->lowest_norm < faintest->lowest_norm ? member : faintest;
-    }
-    return faintest;
-}
-
-uint64_t threshold_least_for(struct threshold *judge, struct member *x)
-{
-    double least = judge->floor;
-    if (judge->query.cosine > 0) {
-        judge->faintest = judge->faintest ? judge->faintest : faintest_of(judge->roster);
-        least = fmin(list_floor(judge), threshold_of(judge, x, judge->faintest, true));
-    }
-    return (uint64_t)fmin(larger(least * (1 - 1e-12), 1), 1e19);
-}
-
-bool threshold_needs_textbook(struct threshold *judge, struct member *x, struct member *y,
-                              uint64_t similarity)
-{
-    bool listable = judge->query.list && similarity >= judge->least_kept;
-    return judge->query.textbook || listable ||
-           (pair_query_has_threshold(&judge->query) &&
-            (double)similarity < threshold_of(judge, x, y, true));
-}
-
-static int strongest_first(const void *left, const void *right)
-{
-    const struct measured_pair *a = left;
-    const struct measured_pair *b = right;
-    if (a->similarity != b->similarity)
-        return a->similarity > b->similarity ? -1 : 1;
-    int order = server_name_order(a->x->sketch->name, b->x->sketch->name);
-    return order ? order : server_name_order(a->y->sketch->name, b->y->sketch->name);
-}
-
-void threshold_trim(struct threshold *judge)
-{
-    if (judge->kept_count > 1)
-        qsort(judge->kept, judge->kept_count, sizeof *judge->kept, strongest_first);
-    if (judge->kept_count && judge->kept_count >= judge->query.list) {
-        judge->kept_count = judge->query.list;
-        judge->least_kept = judge->kept[judge->kept_count - 1].similarity;
-    }
-}
-
-static void keep(struct threshold *judge, const struct measured_pair *pair)
-{
-    MEMORY_RESERVE(judge->kept, judge->kept_capacity, judge->kept_count + 1);
-    struct measured_pair *kept = &judge->kept[judge->kept_count++];
-    *kept = *pair;
-    if (server_name_order(pair->x->sketch->name, pair->y->sketch->name) > 0) {
-        kept->x = pair->y;
-        kept->y = pair->x;
-    }
-    if (judge->kept_count / 2 >= judge->query.list)
-        threshold_trim(judge);
-}
-
-/* Counts the pair, and says whether it is over the threshold. */
-static bool count(struct threshold *judge, const struct measured_pair *pair)
-{
-    if ((double)pair->at_most < threshold_of(judge, pair->x, pair->y, true))
-        return false;
-    judge->at_most++;
-    double threshold = threshold_of(judge, pair->x, pair->y, false);
-    if (fabs((double)pair->similarity - threshold) < 3 * pair->noise)
-        judge->worst_doubt = larger(judge->worst_doubt, pair->noise / threshold);
-    if ((double)pair->similarity < threshold)
-        return false;
-    judge->pairs++;
-    groups_join(judge->groups, pair->x, pair->y, pair->unexplained);
-    return true;
-}
-
-void threshold_pair(struct threshold *judge, const struct measured_pair *pair)
-{
-    bool listable = !pair_query_has_threshold(&judge->query) || count(judge, pair);
-    if (!judge->query.list)
+    constexpr double few_clients = 3;
+    constexpr double never_all_missed = 10;
+    double lacking =
+        needed(threshold, norm_of(threshold, x).low, norm_of(threshold, y).low) - certain;
+    if (lacking <= 0 || seen * seen >= few_clients * squares)
         return;
-    if (listable && pair->similarity >= judge->least_kept)
-        keep(judge, pair);
-    if (pair->similarity > judge->strongest)
-        judge->strongest = pair->similarity;
-    set_floor(judge);
+    double expected = fmax(lacking * seen / squares, 1) * rate;
+    if (expected > never_all_missed)
+        return;
+    double missed = (1 - rate) / expected;
+    threshold->score.unseen += missed;
+    threshold->score.unseen_variance += missed * (missed + 1);
 }
 
-void threshold_survey(struct threshold *judge, const struct measured_pair *pair, uint64_t weight)
+/* Some clients that each make a pair, or at a low threshold many, may all be outside the sample. */
+static double unseen_pairs(const struct threshold *threshold, double rate)
 {
-    judge->noise_squares += pair->noise * pair->noise * (double)weight;
-    judge->noise_count += (double)weight;
-    if (judge->quantiles)
-        quantiles_add(judge->quantiles, pair->similarity, weight);
+    double servers_reached = most_unheld / rate / sqrt(threshold->floor);
+    double pairs_made =
+        threshold->query.cosine > 0 ? 1 : fmax(servers_reached * (servers_reached - 1) / 2, 1);
+    return threshold->score.unseen + deviations * sqrt(threshold->score.unseen_variance) +
+           seldom_missed * (1 - rate) / rate * pairs_made;
 }
 
-struct measured_pair threshold_measure(const struct threshold *judge, struct member *x,
-                                       struct member *y, uint64_t at_most, uint64_t known,
-                                       struct estimate rest)
+uint64_t threshold_unsure(const struct threshold *threshold, double rate)
 {
-    double sum = (double)known + rest.value + 0.5;
-    uint64_t similarity = judge->query.textbook || sum >= (double)at_most ? at_most : (uint64_t)sum;
-    double unexplained = larger((double)similarity - (double)known, 0);
-    return (struct measured_pair){x, y, similarity, at_most, rest.noise, unexplained};
+    const struct score *score = &threshold->score;
+    double too_few = (double)score->too_few + (rate > 0 ? ceil(unseen_pairs(threshold, rate)) : 0);
+    return (uint64_t)fmax(fmin(too_few, (double)(score->at_most - score->pairs)),
+                          (double)score->too_many);
 }

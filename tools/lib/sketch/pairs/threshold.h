@@ -1,62 +1,49 @@
-/* Weighs each pair that a search turns up against the query, and keeps the score. */
+/* Counts the pairs that are over the threshold, and how far that count may be from the truth. */
 #pragma once
 
 #include "sketch/countmin/estimate.h"
 #include "sketch/pairs/findings.h"
-#include "sketch/pairs/groups.h"
-#include "sketch/pairs/quantiles.h"
 
-struct measured_pair {
-    struct member *x, *y;
-    uint64_t similarity;
-    uint64_t at_most; /* the textbook estimate */
-    double noise;
-    double unexplained; /* the part of the similarity that no known count accounts for */
+/* The root of the sum of a server's squared counts. */
+struct norm {
+    double value;
+    double low, high; /* all but certain bounds */
+    double least;     /* the bound that at_most goes by */
 };
 
 struct threshold {
     struct pair_query query;
-    struct roster *roster;
-    struct groups *groups;
+    double floor;             /* no pair under this is over the threshold */
+    ARRAY(struct norm) norms; /* by server; only for cosines */
 
-    /* No pair whose textbook estimate is under this can change the counts or the list. */
-    double floor;
-
-    struct member *faintest; /* of the least norm, once that has been needed */
-
-    uint64_t pairs, at_most, strongest;
-    double noise_squares, noise_count;
-    double worst_doubt; /* noise over threshold, among pairs that noise could carry across it */
-    struct quantiles *quantiles; /* Null without a list */
-    struct measured_pair *kept;  /* for the list: up to twice as many as it needs */
-    size_t kept_count, kept_capacity;
-    uint64_t least_kept; /* a weaker pair cannot make the list */
+    struct score {
+        uint64_t pairs, at_most;
+        uint64_t too_many, too_few;     /* pairs whose bounds reach the other side */
+        double unseen, unseen_variance; /* pairs that the sample has missed */
+        double noise_squares, noise_count;
+    } score;
 };
 
-/* Forgets the last snapshot. */
-void threshold_start(struct threshold *judge);
+static inline void threshold_clear(struct threshold *threshold)
+{
+    threshold->score = (struct score){};
+}
 
-/* Whether a pair whose textbook estimate is at most `bound` could still matter. */
-bool threshold_could_matter(struct threshold *judge, struct member *x, struct member *y,
-                            uint64_t bound);
+struct threshold threshold_for(const struct pair_query *query);
 
-/* A textbook estimate under which no pair with `x` can matter. At least 1. */
-uint64_t threshold_least_for(struct threshold *judge, struct member *x);
+/* The similarity from which a pair may be over the threshold. */
+double threshold_least(const struct threshold *threshold, uint32_t x, uint32_t y);
 
-/* Whether a pair whose similarity is known exactly still needs its textbook estimate. */
-bool threshold_needs_textbook(struct threshold *judge, struct member *x, struct member *y,
-                              uint64_t similarity);
+/* A sum over clients, from its `certain` part and from the terms that were `seen` in a sample. */
+struct estimate threshold_scale_up(double certain, double seen, double squares, double rate);
 
-/* Counts and lists the pair as it deserves. */
-void threshold_pair(struct threshold *judge, const struct measured_pair *pair);
+/* Counts the pair, and says whether it is over the threshold. */
+bool threshold_count(struct threshold *threshold, uint32_t x, uint32_t y,
+                     struct estimate similarity);
 
-/* Enters an estimate in the quantiles and the noise level, standing for `weight` pairs. */
-void threshold_survey(struct threshold *judge, const struct measured_pair *pair, uint64_t weight);
+/* Allows for pairs like this one, which the sample could as well have missed. */
+void threshold_note_sample(struct threshold *threshold, uint32_t x, uint32_t y, double certain,
+                           double seen, double squares, double rate);
 
-/* Sorts the kept pairs, the strongest first, and drops those past the list's length. */
-void threshold_trim(struct threshold *judge);
-
-/* Puts the known part and the estimated rest of a similarity together. */
-struct measured_pair threshold_measure(const struct threshold *judge, struct member *x,
-                                       struct member *y, uint64_t at_most, uint64_t known,
-                                       struct estimate rest);
+/* After all pairs. `rate` is 0 unless they were found through a sample. */
+uint64_t threshold_unsure(const struct threshold *threshold, double rate);

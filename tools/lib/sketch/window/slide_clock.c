@@ -66,7 +66,7 @@ static bool take_run(struct slide_clock *slides, int64_t pane, uint32_t end)
     const struct pacing *pacing = &slides->pacing;
     const struct batch *batch = slides->batch;
     int64_t gone = slides->open.time - pacing->window;
-    uint64_t rows = batch->cells ? batch->cell_total : end - slides->next_row;
+    uint64_t rows = batch->summary ? batch->summary->total : end - slides->next_row;
     slides->rows = (struct row_run){batch, slides->next_row, end, pane, gone};
     slides->next_row = end;
     slides->open.updates += rows;

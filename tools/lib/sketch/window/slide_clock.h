@@ -22,9 +22,10 @@ enum slide_place : uint64_t {
 /* A slide that has closed. */
 struct slide {
     int64_t time;
-    uint64_t updates; /* rows so far */
-    uint64_t late;    /* those of them that came after their time had left the window */
-    int64_t lateness; /* how long they would have had to be waited for */
+    uint64_t updates;  /* rows so far */
+    uint64_t late;     /* those of them that came after their time had left the window */
+    int64_t lateness;  /* how long they would have had to be waited for */
+    uint64_t left_out; /* rows so far whose servers were too many */
     enum slide_place place;
 };
 

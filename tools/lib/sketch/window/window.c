@@ -1,216 +1,379 @@
 #include "sketch/window/window.h"
 
-#include "base/clock.h"
-#include "sketch/window/server_window.h"
+#include "base/containers/keyed_sort.h"
+#include "base/program.h"
 
 #include <inttypes.h>
 
-struct window {
-    struct server_window_rules rules;
-    uint64_t most_servers;
-    uint64_t rows, rows_since_election, version;
-    int64_t oldest;
-    int64_t leaving; /* panes up to this one are on their way out */
+/* Limits are looked at after set numbers of a pane's rows, so batching has no effect on results. */
+constexpr uint32_t STRETCH = 4096;
 
-    struct names names;
-    struct server_window *histories; /* by name; empty for servers that have left */
-    size_t history_capacity;
-    uint32_t *present; /* the names with requests in the window */
-    size_t present_count, present_capacity;
-
-    struct server_sketch *sums;
-    size_t sum_capacity;
-    struct snapshot snapshot;
-};
-
-struct window *window_create(const struct shape *shape, uint32_t heavy_slots, uint64_t most_servers)
+struct pane_span window_recent_panes(const struct window *window)
 {
-    struct window *window = memory_zeroed(1, sizeof *window);
-    window->rules =
-        (struct server_window_rules){shape, CPU_CHOOSE(cells_kernel), heavy_create(heavy_slots)};
-    window->most_servers = most_servers;
-    window->oldest = NEVER;
-    window->leaving = INT64_MIN;
-    return window;
+    struct pane_span recent = {window->panes.items + window->panes.count};
+    for (size_t open = 0; open < window->open_panes; recent.count++)
+        open += (--recent.items)->is_open;
+    return recent;
 }
 
-void window_destroy(struct window *window)
+static void take_from_total(struct window *window, uint32_t server, uint32_t requests)
 {
-    window_expire(window, NEVER);
-    heavy_destroy(window->rules.heavy);
-    names_free(&window->names);
-    memory_free(window->histories);
-    memory_free(window->present);
-    memory_free(window->sums);
-    memory_free(window);
+    window->present -= !(window->totals.items[server] -= requests);
+    window->rows -= requests;
 }
 
-struct heavy *window_heavy(struct window *window)
+static void expire(struct window *window, int64_t gone)
 {
-    return window->rules.heavy;
-}
-
-uint32_t window_server(struct window *window, struct slice name, uint32_t guess)
-{
-    uint32_t known = window->names.count;
-    if (guess < known && slice_equals(names_get(&window->names, guess), name))
-        return guess;
-    uint32_t number = names_add(&window->names, name);
-    if (number == known) {
-        MEMORY_RESERVE(window->histories, window->history_capacity, (size_t)known + 1);
-        window->histories[number] = (struct server_window){};
+    for (; window_panes(window).count && window_panes(window).items->end <= gone;
+         window->first_pane++) {
+        struct pane *pane = window_panes(window).items;
+        ARRAY_EACH (count, &pane->held)
+            take_from_total(window, count_server(*count), count->requests);
+        ARRAY_EACH (count, &pane->unheld)
+            take_from_total(window, count_server(*count), count->requests);
+        ARRAY_EACH (each, &pane->cells)
+            take_from_total(window, each->server, each->cells.total);
+        window->held -= pane->held.count;
+        array_add(&window->leaving, *pane);
     }
+    if (window->first_pane > window->panes.count / 2) {
+        array_drop_first(&window->panes, window->first_pane);
+        window->first_pane = 0;
+    }
+}
+
+/* Finds or makes the open pane. It is nearly always the newest. */
+static struct pane *open_pane(struct window *window, int64_t end, bool restored)
+{
+    size_t at = window->panes.count;
+    while (at > window->first_pane && window->panes.items[at - 1].end > end)
+        at--;
+    for (size_t same = at; same > window->first_pane && window->panes.items[same - 1].end == end;
+         same--) {
+        struct pane *pane = &window->panes.items[same - 1];
+        if (pane->is_open && pane->restored == restored)
+            return pane;
+    }
+    struct pane pane = {end, true, restored};
+    if (!window->settings.hold) {
+        pane.level = SAMPLE_NONE;
+        pane.heavy = pane.bar = UINT32_MAX;
+        window->is_inexact = true;
+    }
+    array_insert(&window->panes, at, pane);
+    window->open_panes++;
+    return &window->panes.items[at];
+}
+
+static void forget_leaving(struct window *window)
+{
+    ARRAY_EACH (pane, &window->leaving)
+        pane_free(pane);
+    window->leaving.count = 0;
+}
+
+/* Numbers the servers that have requests afresh, since an endless stream may bring endless names.
+ */
+static void forget_absent_servers(struct window *window)
+{
+    struct names kept = {};
+    uint32_t *numbers = memory_zeroed(window->servers.count, sizeof *numbers);
+    for (uint32_t i = 0; i < window->servers.count; i++) {
+        uint64_t total = window->totals.items[i];
+        numbers[i] = total ? names_add(&kept, names_get(&window->servers, i)) : NAMES_ABSENT;
+        if (total)
+            window->totals.items[numbers[i]] = total;
+    }
+    window->held = 0;
+    struct pane_span panes = window_panes(window);
+    ARRAY_EACH (pane, &panes) {
+        pane_renumber(pane, numbers);
+        window->held += pane->held.count;
+    }
+    memory_free(numbers);
+    names_free(&window->servers);
+    window->servers = kept;
+    window->present = window->context.server_count = window->totals.count = kept.count;
+    window->numbers.count = 0;
+    window->was_read = false;
+}
+
+static void note_omission(struct window *window, struct pane *pane, struct omission more)
+{
+    omission_add(&pane->omitted, more);
+    window->left_out += more.requests;
+    window->is_inexact |= more.servers > 0;
+}
+
+/* A few places stay free, so that a new server has time to show that it is busy. */
+static void leave_out_quietest(struct window *window)
+{
+    size_t kept = window->settings.most_servers - window->settings.most_servers / 32;
+    size_t count = window->totals.count;
+    struct keyed *ranks = memory_zeroed(count, sizeof *ranks);
+    for (size_t i = 0; i < count; i++)
+        ranks[i] = (struct keyed){~window->totals.items[i] << 32 | i, i};
+    keyed_select(ranks, count, kept);
+    struct omission omitted = {.largest = window->totals.items[ranks[kept].value]};
+    for (size_t i = kept; i < count; i++) {
+        uint64_t *total = &window->totals.items[ranks[i].value];
+        omitted.servers += *total > 0;
+        omitted.requests += *total;
+        *total = 0;
+    }
+    memory_free(ranks);
+    window->rows -= omitted.requests;
+    note_omission(window, array_last(&window->panes), omitted);
+    forget_absent_servers(window);
+}
+
+/* With `slack`, a window that must go on may have that many servers too many. */
+static bool keep_within_limits(struct window *window, uint64_t slack)
+{
+    for (uint32_t i = 0; window->rows > UINT32_MAX && i < window->servers.count; i++)
+        if (window->totals.items[i] > UINT32_MAX)
+            return error_set("server '%.*s' has more than %" PRIu32
+                             " requests in one window: shorten --window",
+                             SLICE_SHOWN(names_get(&window->servers, i)), UINT32_MAX);
+    uint64_t most = window->settings.most_servers;
+    if (window->present > most && !window->must_go_on)
+        return error_set("more than %" PRIu64 " servers in one window, such as '%.*s': raise "
+                         "--max-servers, or check that servers and clients are not swapped",
+                         most, SLICE_SHOWN(names_get(&window->servers, window->servers.count - 1)));
+    if (window->present > most + slack)
+        leave_out_quietest(window);
+    return true;
+}
+
+static void review_hold(struct window *window, bool closing)
+{
+    struct pane_span panes = window_panes(window);
+    if (hold_enforce(window->settings.hold, panes, &window->context, closing))
+        window->was_read = false;
+    window->next_review = hold_next_review(window->settings.hold, panes);
+    window->is_inexact |= window->context.load.counters != nullptr;
+    window->held = 0;
+    ARRAY_EACH (pane, &panes)
+        window->held += pane->held.count;
+}
+
+static uint32_t learn_server(struct window *window, const struct batch *batch, uint32_t server)
+{
+    uint32_t number = names_add(&window->servers, names_get(batch->server_names, server));
+    array_extend(&window->totals, window->servers.count);
+    window->context.server_count = window->servers.count;
+    window->numbers.items[server] = number + 1;
     return number;
 }
 
-void window_prefetch(const struct window *window, uint32_t server)
+/* Writes a count for each row, and adds them to the totals. */
+ALWAYS_INLINE void count_rows(struct window *window, struct row_run rows,
+                              struct count *restrict counts, bool plain)
 {
-    if (server < window->names.count)
-        queue_prefetch(&window->histories[server].queue);
-}
-
-static bool can_take(const struct window *window, uint32_t number, uint32_t count)
-{
-    const struct server_window *history = &window->histories[number];
-    struct slice server = names_get(&window->names, number);
-    if (count > UINT32_MAX - history->total)
-        return error_set("server '%.*s' has more than %" PRIu32
-                         " requests in one window: shorten --window",
-                         SLICE_SHOWN(server), UINT32_MAX);
-    return history->total || window->present_count < window->most_servers ||
-           error_set("more than %" PRIu64 " servers in one window, such as '%.*s': raise "
-                     "--max-servers, or check that servers and clients are not swapped",
-                     window->most_servers, SLICE_SHOWN(server));
-}
-
-/* Accounts for requests that are about to be added. Null if they may not be. */
-static struct server_window *admit(struct window *window, uint32_t number, int64_t pane,
-                                   uint32_t count)
-{
-    struct server_window *history = &window->histories[number];
-    if (!can_take(window, number, count))
-        return nullptr;
-    if (!history->total) {
-        MEMORY_RESERVE(window->present, window->present_capacity, window->present_count + 1);
-        window->present[window->present_count++] = number;
-    }
-    window->oldest = pane < window->oldest ? pane : window->oldest;
-    window->rows += count;
-    window->rows_since_election += count;
-    window->version++;
-    return history;
-}
-
-bool window_add(struct window *window, uint32_t server, int64_t pane, const uint64_t *keys,
-                uint32_t count)
-{
-    struct server_window *history = admit(window, server, pane, count);
-    if (history)
-        server_window_add(history, &window->rules, pane, keys, count);
-    if (history && history->oldest <= window->leaving && pane > window->leaving)
-        server_window_expire(history, &window->rules, window->leaving);
-    return history;
-}
-
-bool window_add_cells(struct window *window, uint32_t server, int64_t pane, const uint32_t *cells,
-                      uint32_t count)
-{
-    if (!window->rules.shape)
-        return error_set(
-            "the export has only a sketch of server '%.*s', so it cannot be counted exactly",
-            SLICE_SHOWN(names_get(&window->names, server)));
-    struct server_window *history = admit(window, server, pane, count);
-    if (history)
-        server_window_add_cells(history, &window->rules, pane, cells, count);
-    return history;
-}
-
-/* An endless stream may bring endless names. */
-static void forget_absent_names(struct window *window)
-{
-    struct names names = {};
-    struct server_window *histories = memory_zeroed(window->present_count, sizeof *histories);
-    for (uint32_t i = 0; i < window->present_count; i++) {
-        histories[i] = window->histories[window->present[i]];
-        window->present[i] = names_add(&names, names_get(&window->names, window->present[i]));
-    }
-    names_free(&window->names);
-    memory_free(window->histories);
-    window->names = names;
-    window->histories = histories;
-    window->history_capacity = window->present_count;
-}
-
-void window_will_expire(struct window *window, int64_t pane)
-{
-    window->leaving = pane;
-}
-
-void window_expire(struct window *window, int64_t pane)
-{
-    window->leaving = INT64_MIN;
-    if (pane < window->oldest)
-        return;
-    heavy_expire(window->rules.heavy, pane);
-    window->oldest = NEVER;
-    window->rows = 0;
-    size_t kept = 0;
-    for (size_t i = 0; i < window->present_count; i++) {
-        struct server_window *history = &window->histories[window->present[i]];
-        if (history->oldest <= pane)
-            server_window_expire(history, &window->rules, pane);
-        if (history->total) {
-            window->present[kept++] = window->present[i];
-            window->oldest = history->oldest < window->oldest ? history->oldest : window->oldest;
-            window->rows += history->total;
+    const struct batch *batch = rows.batch;
+    const struct summary *summary = plain ? nullptr : batch->summary;
+    const uint32_t *numbers = window->numbers.items;
+    uint64_t *totals = window->totals.items;
+    uint64_t added = 0;
+    size_t arrivals = 0;
+    for (size_t row = rows.first; row < rows.end; row++) {
+        uint32_t named = plain ? batch->servers[row] : batch->servers[row] & ~BATCH_LABELLED;
+        uint32_t server = numbers[named] - 1;
+        if (UNLIKELY(server == NAMES_ABSENT)) {
+            server = learn_server(window, batch, named);
+            totals = window->totals.items;
         }
+        uint32_t requests = summary ? summary->requests[row] : 1;
+        arrivals += !totals[server];
+        totals[server] += requests;
+        added += requests;
+        *counts++ = (struct count){
+            plain ? batch->clients[row] : batch_key(batch, row),
+            summary && summary->by_chance[row] ? server | COUNT_BY_CHANCE : server, requests};
     }
-    window->present_count = kept;
-    window->version++;
-    if (window->names.count > 2 * kept + 4096)
-        forget_absent_names(window);
+    window->present += arrivals;
+    window->rows += added;
 }
 
-uint64_t window_rows(const struct window *window)
+/* The counts from `first` on are those of the rows that are held, in the same order. */
+static void add_labels(struct pane *pane, struct row_run rows, size_t first)
 {
-    return window->rows;
-}
-
-void window_review(struct window *window, bool now)
-{
-    /* A recount reads the whole window, so it waits until enough of the window is new. */
-    constexpr int CHEAP_ROWS = 1 << 15;
-    constexpr int URGENT_SHARE = 256;
-    bool urgent = heavy_top_nominee(window->rules.heavy) > window->rows / URGENT_SHARE;
-    if (!now && window->rows > CHEAP_ROWS &&
-        window->rows_since_election < window->rows / (urgent ? 64 : 2))
-        return;
-    window->rows_since_election = 0;
-    struct heavy_changes changes = heavy_elect(window->rules.heavy);
-    if (!changes.admitted_count && !changes.vacated_count)
-        return;
-    for (size_t i = 0; i < window->present_count; i++)
-        server_window_recount(&window->histories[window->present[i]], &window->rules, &changes);
-    window->version++;
-}
-
-uint64_t window_version(const struct window *window)
-{
-    return window->version;
-}
-
-const struct snapshot *window_snapshot(struct window *window)
-{
-    MEMORY_RESERVE(window->sums, window->sum_capacity, window->present_count);
-    for (size_t i = 0; i < window->present_count; i++) {
-        window->sums[i] = server_window_sum(&window->histories[window->present[i]], &window->rules);
-        window->sums[i].name = names_get(&window->names, window->present[i]);
+    bool all_held = pane->held.count - first == rows.end - rows.first;
+    for (size_t row = rows.first; row < rows.end && first < pane->held.count; row++) {
+        if (!all_held && batch_key(rows.batch, row) != pane->held.items[first].key)
+            continue;
+        first++;
+        struct slice label = batch_label(rows.batch, row);
+        if (label.size && label.data[0] != CLIENT_KEY)
+            labels_add(&pane->labels, label);
     }
-    window->snapshot = (struct snapshot){
-        .shape = window->rules.shape,
-        .server_count = (uint32_t)window->present_count,
-        .servers = window->sums,
-    };
-    window->snapshot.heavy = heavy_clients(window->rules.heavy, &window->snapshot.heavy_count);
-    return &window->snapshot;
+}
+
+static void add_stretch(struct window *window, struct pane *pane, struct row_run rows)
+{
+    const struct batch *batch = rows.batch;
+    size_t first = pane->held.count;
+    uint64_t before = window->rows;
+    array_extend(&window->numbers, batch->server_names->count);
+    array_resize(&pane->held, first + rows.end - rows.first);
+    if (batch->summary || batch->labels.size)
+        count_rows(window, rows, pane->held.items + first, false);
+    else
+        count_rows(window, rows, pane->held.items + first, true);
+    pane->rows += window->rows - before;
+    pane->added += rows.end - rows.first;
+    if (batch->summary && batch->summary->cells) {
+        struct count all = pane->held.items[--pane->held.count];
+        cells_add(
+            pane_cells(pane, count_server(all)), window->context.shape,
+            &(struct cells){(void *)batch->summary->cells, sizeof(uint32_t), .total = all.requests},
+            1);
+    } else if (pane->level || window->context.load.counters) {
+        pane_sift(pane, &window->context, first, true);
+    }
+    if (batch->labels.size)
+        add_labels(pane, rows, first);
+    window->held += pane->held.count - first;
+}
+
+static bool take_summary(struct window *window, struct pane *pane, const struct summary *summary)
+{
+    if (summary->level && !window->context.shape)
+        return error_set(
+            "the export has only sketches of some requests, so it cannot be counted exactly");
+    pane->imported |= summary->level > 0;
+    pane->level = summary->level > pane->level ? summary->level : pane->level;
+    window->is_inexact |= pane->imported;
+    note_omission(window, pane, summary->omitted);
+    return true;
+}
+
+static bool end_stretch(struct window *window, struct pane *pane)
+{
+    /* Labels may be long, and a client that repeats has one for each row until it is combined. */
+    constexpr size_t MANY_LABEL_BYTES = 32 << 20;
+    if (!keep_within_limits(window, window->settings.most_servers))
+        return false;
+    pane_settle(pane, &window->context, false);
+    if (pane->labels.size > 2 * pane->labels_when_combined + MANY_LABEL_BYTES ||
+        pane->held.count > 8 * pane->held_when_combined + 2 * HOLD_USUAL + STRETCH) {
+        window->held -= pane_combine(pane);
+        pane_tidy_labels(pane);
+        pane->labels_when_combined = pane->labels.size;
+    }
+    if (window->held > window->next_review)
+        review_hold(window, false);
+    else if (pane->heavy && window->context.load.counters)
+        pane_set_bar(pane, client_load_noise(&window->context.load));
+    return true;
+}
+
+bool window_add(struct window *window, const struct row_run *rows)
+{
+    const struct batch *batch = rows->batch;
+    expire(window, rows->gone);
+    if (batch->naming != window->naming)
+        window->numbers.count = 0;
+    window->naming = batch->naming;
+    struct pane *pane = open_pane(window, rows->pane, batch->summary && batch->summary->restored);
+    if (batch->summary && !take_summary(window, pane, batch->summary))
+        return false;
+    for (struct row_run part = *rows; part.first < rows->end; part.first = part.end) {
+        uint32_t room = STRETCH - pane->added % STRETCH;
+        part.end = rows->end - part.first < room ? rows->end : part.first + room;
+        add_stretch(window, pane, part);
+        if (pane->added % STRETCH == 0 && !end_stretch(window, pane))
+            return false;
+    }
+    return true;
+}
+
+/* Sums up what keeps the window from being exact, and lets go of the loads once nothing needs them.
+ */
+static void take_stock(struct window *window, const struct slide_clock *slides)
+{
+    struct pane_span panes = window_panes(window);
+    unsigned level = SAMPLE_ALL;
+    bool has_heavy = false;
+    window->imported = false;
+    window->omitted = (struct omission){};
+    ARRAY_EACH (pane, &panes) {
+        level = pane->level > level ? pane->level : level;
+        has_heavy |= pane->heavy > 0;
+        window->imported |= pane->imported;
+        omission_add(&window->omitted, pane->omitted);
+    }
+    window->was_read &= level == window->level;
+    window->level = level;
+    window->is_inexact = level || window->omitted.servers;
+    if (!has_heavy || slides->forgetful)
+        client_load_free(&window->context.load);
+    if (slides->closed.time < window->next_fade)
+        return;
+    window->next_fade = slides->closed.time + slides->pacing.window / 2;
+    client_load_fade(&window->context.load);
+}
+
+/* Says so when it starts, and again if it has grown much worse or at the end. */
+static void name_left_out(struct window *window, bool at_end)
+{
+    if (window->left_out <= window->left_out_named ||
+        (!at_end && window->left_out / 16 < window->left_out_named))
+        return;
+    window->left_out_named = window->left_out;
+    program_warn("left out %" PRIu64 " request%s so far, of the quietest servers, because a window "
+                 "had more servers than --max-servers allows",
+                 window->left_out, window->left_out == 1 ? "" : "s");
+}
+
+bool window_close(struct window *window, struct slide_clock *slides)
+{
+    constexpr size_t SPARE_NAMES = 256;
+    expire(window, slides->closed.time - slides->pacing.window);
+    if (!keep_within_limits(window, 0))
+        return false;
+    if (window->servers.count > 2 * window->present + SPARE_NAMES)
+        forget_absent_servers(window);
+    struct pane_span recent = window_recent_panes(window);
+    ARRAY_EACH (pane, &recent)
+        window->held -= pane->is_open ? pane_combine(pane) : 0;
+    if (window->open_panes && window->held > window->settings.hold)
+        review_hold(window, true);
+    ARRAY_EACH (pane, &recent)
+        if (pane->is_open)
+            pane_seal(pane, &window->context);
+    if (window->is_inexact)
+        take_stock(window, slides);
+    window->forgets = slides->forgetful;
+    name_left_out(window, slides->closed.place == SLIDE_FINAL);
+    slides->closed.left_out = window->left_out;
+    return true;
+}
+
+void window_move_on(struct window *window, bool was_read)
+{
+    struct pane_span recent = window_recent_panes(window);
+    ARRAY_EACH (pane, &recent)
+        pane->is_open = false;
+    if (window->forgets)
+        expire(window, NEVER);
+    forget_leaving(window);
+    window->open_panes = 0;
+    window->was_read = was_read;
+    window->servers_named = was_read ? window->servers.count : 0;
+}
+
+void window_free(struct window *window)
+{
+    struct pane_span panes = window_panes(window);
+    ARRAY_EACH (pane, &panes)
+        pane_free(pane);
+    forget_leaving(window);
+    array_free(&window->panes);
+    array_free(&window->leaving);
+    array_free(&window->totals);
+    array_free(&window->numbers);
+    array_free(&window->context.scratch);
+    client_load_free(&window->context.load);
+    names_free(&window->servers);
 }

@@ -1,46 +1,90 @@
-/* Every server's requests over the sliding window. Servers come and go with their requests. */
+/* Every server's requests over the sliding window, as counts and sketches in panes.
+ *
+ * For each slide: window_add any number of times, window_close, read it, and window_move_on. */
 #pragma once
 
-#include "sketch/window/heavy.h"
+#include "base/io/options.h"
+#include "sketch/window/hold.h"
+#include "sketch/window/slide_clock.h"
 
-struct window;
+struct window_settings {
+    struct pacing pacing;
+    uint64_t most_servers, hold, memory;
+};
 
-/* With no shape the counts are exact, and memory follows the rows in the window. */
-struct window *window_create(const struct shape *shape, uint32_t heavy_slots,
-                             uint64_t most_servers);
-void window_destroy(struct window *window);
+/* The slide is left at 0, because its default depends on the source. */
+#define WINDOW_DEFAULTS {.pacing.window = 60 * SECOND, .most_servers = 10000, .hold = HOLD_USUAL}
 
-/* The tracker that must observe every row that is added. */
-struct heavy *window_heavy(struct window *window);
+/* clang-format off */
+#define WINDOW_OPTIONS(settings)                                                                   \
+    {"window", "DURATION", "how far back a snapshot looks (60)",                                   \
+     OPTION_DURATION, &(settings).pacing.window, 0.001, 1e10},                                     \
+    {"slide", "DURATION", "how far the window moves between snapshots (1)",                        \
+     OPTION_DURATION, &(settings).pacing.slide, 0.001, 1e10},                                      \
+    WINDOW_LIMIT_OPTIONS(settings)
 
-/* The number of the server with this name, which holds until the next window_expire. A right
- * `guess` spares a search. */
-uint32_t window_server(struct window *window, struct slice name, uint32_t guess);
+#define WINDOW_LIMIT_OPTIONS(settings)                                                             \
+    {"max-servers", "N", "the most servers in one window (10000)",                                 \
+     OPTION_COUNT, &(settings).most_servers, 1, 1e7},                                              \
+    {"memory", "SIZE", "refuse to use more than this (3/4 of the machine's)",                      \
+     OPTION_SIZE, &(settings).memory, .reach = OPTION_ONE_HOST}
 
-/* Asks for what adding to a server will need to be brought into the cache. It may be a guess. */
-void window_prefetch(const struct window *window, uint32_t server);
+#define WINDOW_HOLD_OPTION(settings)                                                               \
+    {"hold", "N|all", "be exact up to this many counts by client and server (2100000)",            \
+     OPTION_COUNT, &(settings).hold, 0, 1e9}
+/* clang-format on */
 
-/* Adds requests to a pane. Fails past the limit on servers, or on one server's requests. */
-bool window_add(struct window *window, uint32_t server, int64_t pane, const uint64_t *keys,
-                uint32_t count);
+/* Set the first three fields in a zeroed window to start. */
+struct window {
+    struct window_settings settings;
+    struct pane_context context;
+    bool must_go_on; /* too many servers are then left out, and are not a failure */
 
-/* The same for `count` requests that are known only by the hashed rows of their sketch. */
-bool window_add_cells(struct window *window, uint32_t server, int64_t pane, const uint32_t *cells,
-                      uint32_t count);
+    ARRAY(struct pane) panes;   /* oldest first, from `first_pane` */
+    ARRAY(struct pane) leaving; /* those that have left since the last slide */
+    size_t first_pane, open_panes;
+    uint64_t rows, held, next_review;
+    bool forgets; /* every pane once its slide is over */
 
-/* Announces a window_expire, so that window_add can do it for a server whose cells are at hand. */
-void window_will_expire(struct window *window, int64_t pane);
+    bool is_inexact; /* or it may be; if not, the next three are 0 */
+    unsigned level;
+    bool imported;
+    struct omission omitted;
+    int64_t next_fade;
 
-/* Takes out the panes up to and including `pane`. */
-void window_expire(struct window *window, int64_t pane);
+    struct names servers;
+    ARRAY(uint64_t) totals; /* by server */
+    size_t present;         /* servers with requests */
+    uint64_t left_out, left_out_named;
+    ARRAY(uint32_t) numbers; /* 1 + our number for each server of the source, or 0 */
+    uint32_t naming;
 
-uint64_t window_rows(const struct window *window);
+    /* What readers know. */
+    bool was_read; /* if so, the open and leaving panes are all that has changed */
+    uint32_t servers_named;
+};
 
-/* Lets the heavy clients change, if that is due or `now`.  */
-void window_review(struct window *window, bool now);
+static inline struct pane_span window_panes(const struct window *window)
+{
+    return (struct pane_span){window->panes.items + window->first_pane,
+                              window->panes.count - window->first_pane};
+}
 
-/* Differs whenever the snapshot would. */
-uint64_t window_version(const struct window *window);
+/* The last panes, among which are all the open ones. */
+struct pane_span window_recent_panes(const struct window *window);
 
-/* Valid until the window changes. */
-const struct snapshot *window_snapshot(struct window *window);
+/* Fails past the limit on servers, or on one server's requests. */
+[[nodiscard]] bool window_add(struct window *window, const struct row_run *rows);
+
+/* Brings the window up to the slide that has just closed, and notes in it what was left out. */
+[[nodiscard]] bool window_close(struct window *window, struct slide_clock *slides);
+
+static inline bool window_has_changed(const struct window *window)
+{
+    return !window->was_read || window->open_panes || window->leaving.count;
+}
+
+/* Starts the next slide. Unless this one `was_read`, the next snapshot is a whole one. */
+void window_move_on(struct window *window, bool was_read);
+
+void window_free(struct window *window);

@@ -46,7 +46,7 @@ bool export_read_header(struct slice body, struct export_header *header)
     double delta = take_fraction(&cursor, SHAPE_LEAST_DELTA);
     uint64_t width = frame_number(&cursor, UINT32_MAX);
     uint64_t depth = frame_number(&cursor, UINT32_MAX);
-    header->shape = shape_for(epsilon, delta, frame_number(&cursor, UINT64_MAX), 0);
+    header->shape = shape_for(epsilon, delta, frame_number(&cursor, UINT64_MAX));
     header->slide = (int64_t)frame_number(&cursor, TIME_LIMIT);
     header->clock = (enum stream_clock)frame_number(&cursor, STREAM_CLOCK_COUNT - 1);
     header->text_clients = frame_number(&cursor, 1);

@@ -11,10 +11,10 @@
 
 #define EXPORT_MAGIC                                                                               \
     "\x89"                                                                                         \
-    "CMSEXP1"
+    "CMSEXP2"
 
 struct export_header {
-    struct shape shape; /* with no heavy slots */
+    struct shape shape;
     int64_t slide;
     enum stream_clock clock; /* never STREAM_ARRIVAL */
     bool text_clients;
@@ -23,8 +23,9 @@ struct export_header {
 };
 
 enum export_flag {
-    EXPORT_CLOSES = 1, /* the last frame of its slide */
-    EXPORT_FINAL = 2,  /* and of the stream */
+    EXPORT_CLOSES = 1,  /* the last frame of its slide */
+    EXPORT_FINAL = 2,   /* and of the stream */
+    EXPORT_SAMPLED = 4, /* it says how its counts are held, as those of version 1 do not */
 };
 
 /* Times are stored plus this, so that they are never negative. */

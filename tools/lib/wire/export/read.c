@@ -1,11 +1,12 @@
 #include "wire/export/read.h"
 
 #include "base/clock.h"
+#include "sketch/countmin/counts.h"
 
 bool export_frame_parse(struct slice body, struct export_frame *frame)
 {
     struct frame_cursor cursor = {body};
-    frame->flags = (unsigned)frame_number(&cursor, EXPORT_CLOSES | EXPORT_FINAL);
+    frame->flags = (unsigned)frame_number(&cursor, EXPORT_CLOSES | EXPORT_FINAL | EXPORT_SAMPLED);
     frame->slide_end = (int64_t)frame_number(&cursor, 2 * EXPORT_TIME_BIAS) - EXPORT_TIME_BIAS;
     frame->pane = frame->slide_end - (int64_t)frame_number(&cursor, 2 * TIME_LIMIT);
     frame->late = frame_number(&cursor, INT64_MAX);
@@ -21,15 +22,22 @@ void export_reader_load(struct export_reader *reader, const struct export_frame 
 {
     struct frame_cursor *cursor = &reader->frame.rest;
     reader->frame = *frame;
-    reader->clients_left = reader->requests_left = 0;
-    reader->labels_start = cursor->rest.data;
-    count_map_clear(&reader->labels);
-    for (uint64_t left = frame_number(cursor, SHAPE_MOST_HEAVY); left && !cursor->failed; left--) {
-        uint32_t offset = (uint32_t)(cursor->rest.data - reader->labels_start);
+    reader->clients_left = 0;
+    bool sampled = frame->flags & EXPORT_SAMPLED;
+    struct summary *summary = &reader->summary;
+    summary->level = sampled ? (unsigned)frame_number(cursor, SAMPLE_NONE) : SAMPLE_ALL;
+    summary->omitted = (struct omission){};
+    if (sampled) {
+        summary->omitted.requests = frame_number(cursor, INT64_MAX);
+        summary->omitted.servers = frame_number(cursor, UINT32_MAX);
+        summary->omitted.largest = frame_number(cursor, INT64_MAX);
+    }
+    batch_clear(&reader->batch);
+    label_index_free(&reader->labels);
+    for (uint64_t left = frame_number(cursor, UINT32_MAX); left && !cursor->failed; left--) {
         struct slice label = frame_text(cursor, NAME_LIMIT + 1);
         cursor->failed |= !client_label_is_valid(label);
-        uint32_t entry = count_map_add(&reader->labels, client_key_of_label(label), 0);
-        reader->labels.counts[entry] = offset + 1;
+        label_index_add(&reader->labels, client_key_of_label(label), label);
     }
     if (names_are_too_many(&reader->servers, 0)) {
         names_free(&reader->servers);
@@ -61,6 +69,15 @@ static uint32_t read_cells(struct export_reader *reader)
     return (uint32_t)total;
 }
 
+static void add_row(struct export_reader *reader, uint32_t requests, bool by_chance,
+                    struct slice label)
+{
+    reader->requests[reader->batch.count] = requests;
+    reader->by_chance[reader->batch.count] = by_chance;
+    reader->summary.total += requests;
+    batch_add(&reader->batch, 0, reader->server, (uint32_t)reader->key, label);
+}
+
 static void start_server(struct export_reader *reader)
 {
     struct frame_cursor *cursor = &reader->frame.rest;
@@ -71,30 +88,32 @@ static void start_server(struct export_reader *reader)
     reader->clients_left = frame_number(cursor, UINT32_MAX);
     reader->key = 0;
     if (total) {
-        reader->batch.cells = reader->cells;
-        reader->batch.cell_total = total;
-        batch_add(&reader->batch, 0, reader->server, 0, slice_of(""));
+        /* Cells are of the clients outside the sample, and version 1 had no sample. */
+        bool has_sample = reader->frame.flags & EXPORT_SAMPLED && reader->summary.level;
+        reader->summary.level = has_sample ? reader->summary.level : SAMPLE_NONE;
+        reader->summary.cells = reader->cells;
+        add_row(reader, total, true, slice_of(""));
     }
 }
 
-static void add_requests(struct export_reader *reader)
+static void add_client(struct export_reader *reader)
 {
-    struct batch *batch = &reader->batch;
-    uint32_t server = reader->server;
-    uint32_t client = (uint32_t)reader->key;
-    if (!client_key_is_ipv4(reader->key)) {
-        char nameless[1 + sizeof reader->key] = {CLIENT_KEY};
-        uint32_t place = count_map_count(&reader->labels, reader->key);
-        struct frame_cursor at = {{reader->labels_start + place - (place > 0), SIZE_MAX}};
-        memcpy(nameless + 1, &reader->key, sizeof reader->key);
-        client = labels_add(&batch->labels, place ? frame_text(&at, SIZE_MAX)
-                                                  : (struct slice){nameless, sizeof nameless});
-        server |= BATCH_LABELLED;
-    }
-    for (; reader->requests_left && batch->count < BATCH_ROWS; reader->requests_left--) {
-        batch->servers[batch->count] = server;
-        batch->clients[batch->count++] = client;
-    }
+    struct frame_cursor *cursor = &reader->frame.rest;
+    bool sampled = reader->frame.flags & EXPORT_SAMPLED;
+    reader->clients_left--;
+    reader->key += frame_number(cursor, UINT64_MAX);
+    uint64_t number = frame_number(cursor, sampled ? 2ULL * UINT32_MAX + 1 : UINT32_MAX);
+    bool by_chance = sampled && number % 2;
+    cursor->failed |= by_chance && !reader->summary.level;
+    char nameless[1 + sizeof reader->key] = {CLIENT_KEY};
+    memcpy(nameless + 1, &reader->key, sizeof reader->key);
+    struct slice label = slice_of("");
+    if (!client_key_is_ipv4(reader->key))
+        label = label_index_get(&reader->labels, reader->key);
+    if (!client_key_is_ipv4(reader->key) && !label.size)
+        label = (struct slice){nameless, sizeof nameless};
+    if (number >> sampled)
+        add_row(reader, (uint32_t)(number >> sampled), by_chance, label);
 }
 
 static bool starts_dense_server(struct frame_cursor cursor)
@@ -109,7 +128,11 @@ void export_reader_tick(struct export_reader *reader, int64_t time)
     batch_clear(batch);
     batch->server_names = &reader->servers;
     batch->time = time;
-    batch->cells = nullptr;
+    batch->summary = &reader->summary;
+    reader->summary.requests = reader->requests;
+    reader->summary.by_chance = reader->by_chance;
+    reader->summary.cells = nullptr;
+    reader->summary.total = 0;
     batch->late = 0;
 }
 
@@ -117,14 +140,12 @@ enum step export_reader_next(struct export_reader *reader, const char *name)
 {
     struct batch *batch = &reader->batch;
     struct frame_cursor *cursor = &reader->frame.rest;
+    if (batch->count)
+        reader->summary.omitted = (struct omission){}; /* it went with the last batch */
     export_reader_tick(reader, reader->frame.pane - reader->header->slide);
-    while (batch_has_room(batch) && !batch->cells && !cursor->failed) {
-        if (reader->requests_left) {
-            add_requests(reader);
-        } else if (reader->clients_left) {
-            reader->clients_left--;
-            reader->key += frame_number(cursor, UINT64_MAX);
-            reader->requests_left = frame_number(cursor, UINT32_MAX);
+    while (batch_has_room(batch) && !reader->summary.cells && !cursor->failed) {
+        if (reader->clients_left) {
+            add_client(reader);
         } else if (cursor->rest.size && !(batch->count && starts_dense_server(*cursor))) {
             start_server(reader);
         } else {
@@ -142,7 +163,7 @@ enum step export_reader_next(struct export_reader *reader, const char *name)
 
 void export_reader_free(struct export_reader *reader)
 {
-    count_map_free(&reader->labels);
+    label_index_free(&reader->labels);
     memory_free(reader->cells);
     names_free(&reader->servers);
     buffer_free(&reader->batch.labels);

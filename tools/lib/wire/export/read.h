@@ -1,8 +1,8 @@
-/* Turns the frames of an export back into batches: listed clients become rows again, and cells
- * travel as they are. Zero it and set `header` to start. */
+/* Turns the frames of an export back into batches: a row for each count, and cells
+ * as they are. Zero it and set `header` to start. */
 #pragma once
 
-#include "base/containers/count_map.h"
+#include "base/rows/label_list.h"
 #include "wire/export/header.h"
 
 /* What a frame says before its servers. */
@@ -20,13 +20,15 @@ bool export_frame_parse(struct slice body, struct export_frame *frame);
 struct export_reader {
     const struct export_header *header;
     struct export_frame frame;
-    struct count_map labels; /* by key: 1 + where its label starts in the frame */
-    const char *labels_start;
+    struct label_index labels;
     uint32_t server;
-    uint64_t clients_left, key, requests_left;
+    uint64_t clients_left, key;
     uint32_t *cells;
     struct names servers;
     struct batch batch;
+    struct summary summary; /* its `restored` is for the caller to set */
+    uint32_t requests[BATCH_ROWS];
+    bool by_chance[BATCH_ROWS];
 };
 
 /* Starts on a frame, whose bytes must stay until export_reader_next has ended. */

@@ -85,7 +85,7 @@ static bool is_ours(const struct segment *segment, const char *name)
         return false;
     if (status.st_size == 0)
         return slice_starts_with(slice_of(name), "/" SEGMENT_PREFIX);
-    return strcmp(magic, SEGMENT_MAGIC) == 0;
+    return strncmp(magic, SEGMENT_MAGIC, strlen("CMSSEG")) == 0;
 }
 
 bool segment_remove_if_abandoned(const char *name)

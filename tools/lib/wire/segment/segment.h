@@ -1,7 +1,9 @@
 /* The shared-memory segment: what its writer and its readers have in common. See cms-segment(5).
  *
  *     0      segment_header
- *     4096   snapshots, each wherever there was room; lines on a pipe say where
+ *     4096   a whole snapshot, and then the changes of each later slide; lines on a pipe say where
+ *
+ * When the changes reach the end, a new round starts with a whole snapshot.
  *
  * Who is alive is told by locks on the segment's first bytes, because the kernel releases those
  * however a process dies: the writer holds byte 0, and the reader in seat s holds byte 1 + s. */
@@ -12,7 +14,7 @@
 
 #include <stdatomic.h>
 
-#define SEGMENT_MAGIC  "CMSSEG01"
+#define SEGMENT_MAGIC  "CMSSEG02"
 #define SEGMENT_PREFIX "cms-"
 #define SNAPSHOT_LINES "cms-snapshots"
 
@@ -30,12 +32,13 @@ struct place {
 /* What an onlooker needs, as of the latest slide. */
 struct segment_status {
     struct place place;
+    uint64_t round;
     struct slide slide;
     uint64_t skipped;
     int64_t wall_time;
 };
 
-enum { STATUS_WORDS = sizeof(struct segment_status) / sizeof(uint64_t) };
+constexpr size_t STATUS_WORDS = sizeof(struct segment_status) / sizeof(uint64_t);
 
 struct segment_header {
     char magic[8];
@@ -48,6 +51,8 @@ struct segment_header {
     /* If not 0, the writer sleeps on `wakes` until a seat's need reaches this. */
     _Atomic uint64_t wake_at;
     _Atomic uint32_t wakes;
+    /* Rises before the start of the segment is written over. */
+    _Atomic uint64_t round;
 
     /* The first snapshot that the reader in each seat may still read; 0 if there never was one. */
     alignas(64) _Atomic uint64_t needs[SEGMENT_SEATS];

@@ -28,8 +28,7 @@ static bool header_is_sound(const struct segment_reader *reader, uint32_t clock)
     const struct shape *shape = &reader->shape;
     return shape->width >= 2 && shape->stride >= shape->width &&
            shape->stride <= SHAPE_MOST_WIDTH && shape->depth >= 1 &&
-           shape->depth <= SHAPE_MOST_DEPTH && shape->heavy_slots <= SHAPE_MOST_HEAVY &&
-           (shape->stride | shape->heavy_slots) % SHAPE_ROW_MULTIPLE == 0 &&
+           shape->depth <= SHAPE_MOST_DEPTH && shape->stride % SHAPE_ROW_MULTIPLE == 0 &&
            clock < STREAM_CLOCK_COUNT;
 }
 
@@ -104,10 +103,20 @@ static bool locate(struct segment_reader *reader, const struct place *place, str
 const struct snapshot *segment_acquire(struct segment_reader *reader, const struct place *place)
 {
     struct slice bytes;
+    uint64_t number;
     if (!is_intact(reader, place) || !locate(reader, place, &bytes) ||
-        !packing_read(&reader->view, &reader->shape, bytes))
+        !packing_take(&bytes, &reader->shape, &reader->snapshot, &number))
         return nullptr;
-    return &reader->view.snapshot;
+    if (number != place->number ||
+        (!reader->snapshot.whole && (!reader->last_number || number != reader->last_number + 1))) {
+        error_record(
+            "snapshot %" PRIu64
+            " builds on one that this reader was not told of: it needs every line of cms-sketch",
+            place->number);
+        return nullptr;
+    }
+    reader->last_number = number;
+    return &reader->snapshot;
 }
 
 bool segment_release(struct segment_reader *reader, const struct place *place)
@@ -128,29 +137,43 @@ static bool read_status(const struct segment_header *header, struct segment_stat
     return changes % 2 == 0 && changes == header->status_changes;
 }
 
-const struct snapshot *segment_look(struct segment_reader *reader, struct segment_status *status)
+bool segment_look(struct segment_reader *reader, struct segment_status *status)
 {
     for (int64_t deadline = clock_steady() + 2 * SECOND; clock_steady() < deadline;) {
         struct slice bytes;
         if (!read_status(segment_header(&reader->segment), status))
             continue;
         if (!status->place.number)
-            return &reader->view.snapshot;
+            return true;
         if (!locate(reader, &status->place, &bytes))
-            return nullptr;
+            return false;
+        bytes = slice_between(reader->segment.bytes + SEGMENT_HEADER_SIZE, slice_end(bytes));
         reader->copy = memory_resize(reader->copy, bytes.size, 1);
-        bytes.data = memcpy(reader->copy, bytes.data, bytes.size);
-        if (is_intact(reader, &status->place))
-            return packing_read(&reader->view, &reader->shape, bytes) ? &reader->view.snapshot
-                                                                      : nullptr;
+        reader->unread = (struct slice){memcpy(reader->copy, bytes.data, bytes.size), bytes.size};
+        atomic_thread_fence(memory_order_acquire);
+        if (segment_header(&reader->segment)->round == status->round)
+            return true;
     }
-    error_record("segment %s changes faster than it can be copied", reader->segment.name);
-    return nullptr;
+    return error_set("segment %s changes faster than it can be copied", reader->segment.name);
+}
+
+/* A round's first change may be one that its whole snapshot includes already. */
+enum step segment_next_looked(struct segment_reader *reader)
+{
+    for (uint64_t number; reader->unread.size;) {
+        if (!packing_take(&reader->unread, &reader->shape, &reader->snapshot, &number))
+            return STEP_FAILED;
+        if (number > reader->last_number) {
+            reader->last_number = number;
+            return STEP_READY;
+        }
+    }
+    return STEP_END;
 }
 
 void segment_reader_close(struct segment_reader *reader)
 {
     segment_close(&reader->segment);
-    packing_free(&reader->view);
+    snapshot_free(&reader->snapshot);
     memory_free(reader->copy);
 }

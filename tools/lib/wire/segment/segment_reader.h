@@ -10,8 +10,10 @@ struct segment_reader {
     struct pacing pacing;
     bool text_clients;
     int seat;
-    struct unpacked view;
+    struct snapshot snapshot;
+    uint64_t last_number;
     char *copy;
+    struct slice unread; /* of the copy */
 };
 
 /* Opens and checks the segment, as an onlooker. */
@@ -26,8 +28,11 @@ const struct snapshot *segment_acquire(struct segment_reader *reader, const stru
 /* Lets the writer reuse it. Fails if it had, and then what was read must not be used. */
 bool segment_release(struct segment_reader *reader, const struct place *place);
 
-/* Copies out the latest snapshot without holding the writer up. Before the first there is only the
- * status, and the snapshot is empty. Null on failure. */
-const struct snapshot *segment_look(struct segment_reader *reader, struct segment_status *status);
+/* Copies out the present round without holding the writer up. Before the first snapshot there is
+ * only the status. */
+[[nodiscard]] bool segment_look(struct segment_reader *reader, struct segment_status *status);
+
+/* Reads that copy into reader->snapshot: first a whole one, and then each change. */
+enum step segment_next_looked(struct segment_reader *reader);
 
 void segment_reader_close(struct segment_reader *reader);

@@ -1,0 +1,212 @@
+#include "sketch/window/pane.h"
+
+#include "base/rows/label_list.h"
+
+constexpr size_t BLOCK = 256;
+
+size_t pane_combine(struct pane *pane)
+{
+    size_t before = pane->held.count;
+    if (before > 1)
+        counts_combine_in_place(&pane->held);
+    pane->held_when_combined = pane->held.count;
+    return before - pane->held.count;
+}
+
+/* Marks the counts of clients that are not heavy. */
+static void weigh_block(const struct client_load load, struct count *restrict counts,
+                        const uint64_t *restrict hashes, size_t count, uint32_t bar, bool fresh)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (counts[i].server & COUNT_BY_CHANCE)
+            continue;
+        uint32_t weight =
+            load.counters ? client_load_add(&load, hashes[i], fresh ? counts[i].requests : 0) : 0;
+        counts[i].server |= (uint32_t)(weight < bar) << 31;
+    }
+}
+
+/* Moves those that are held down to `kept`, and returns their end. No branch depends on a count's
+ * fate. */
+static size_t divide_block(struct pane *pane, size_t kept, struct count_span block,
+                           const uint64_t *hashes)
+{
+    uint64_t limit = sample_limit(pane->level);
+    struct count *held = pane->held.items;
+    array_reserve(&pane->unheld, pane->unheld.count + block.count);
+    struct count *unheld = pane->unheld.items + pane->unheld.count;
+    for (size_t i = 0; i < block.count; i++) {
+        struct count count = block.items[i];
+        bool stays = !(count.server & COUNT_BY_CHANCE) | sample_has(limit, hashes[i]);
+        memcpy(held + kept, &count, sizeof count);
+        memcpy(unheld, &count, sizeof count);
+        kept += stays;
+        unheld += !stays;
+    }
+    pane->unheld.count = (size_t)(unheld - pane->unheld.items);
+    return kept;
+}
+
+void pane_sift(struct pane *pane, struct pane_context *context, size_t first, bool fresh)
+{
+    const struct cells_kernel *kernel = CPU_CHOOSE(cells_kernel);
+    size_t kept = first;
+    for (; first < pane->held.count; first += BLOCK) {
+        uint64_t hashes[BLOCK];
+        size_t left = pane->held.count - first;
+        struct count_span block = {pane->held.items + first, left < BLOCK ? left : BLOCK};
+        kernel->hash(context->shape, block.items, block.count, hashes);
+        weigh_block(context->load, pane->held.items + first, hashes, block.count, pane->bar, fresh);
+        kept = pane->level ? divide_block(pane, kept, block, hashes) : kept + block.count;
+        if (!fresh)
+            pane_settle(pane, context, false);
+    }
+    pane->held.count = kept;
+}
+
+/* Where the server's cells are, or belong. */
+static size_t place_of(const struct pane *pane, uint32_t server)
+{
+    size_t low = 0;
+    for (size_t high = pane->cells.count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (pane->cells.items[middle].server < server)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static bool has_cells(const struct pane *pane, uint32_t server)
+{
+    size_t at = place_of(pane, server);
+    return at < pane->cells.count && pane->cells.items[at].server == server;
+}
+
+struct cells *pane_cells(struct pane *pane, uint32_t server)
+{
+    size_t at = place_of(pane, server);
+    if (!has_cells(pane, server))
+        array_insert(&pane->cells, at, (struct server_cells){server});
+    return &pane->cells.items[at].cells;
+}
+
+/* Updating one sketch with many counts at once is several times quicker than visiting a different
+ * sketch for each. */
+void pane_settle(struct pane *pane, struct pane_context *context, bool now)
+{
+    constexpr size_t WORTH_SORTING = 1 << 14;
+    constexpr size_t WORTH_A_VISIT = 400;
+    count_list *unheld = &pane->unheld;
+    if (unheld->count <= pane->unheld_when_settled ||
+        (!now && unheld->count < 2 * pane->unheld_when_settled + WORTH_SORTING +
+                                     WORTH_A_VISIT * pane->cells.count))
+        return;
+    counts_sort_by_server(&context->scratch, counts_span(unheld), context->server_count);
+    unheld->count = 0;
+    for (struct count_span rest = counts_span(&context->scratch); rest.count;) {
+        struct count_span run = counts_take_run(&rest);
+        size_t size = run.count * sizeof *run.items;
+        if (size >= shape_cell_count(context->shape) || has_cells(pane, count_server(*run.items))) {
+            cells_count(pane_cells(pane, count_server(*run.items)), context->shape, run);
+        } else {
+            memcpy(unheld->items + unheld->count, run.items, size);
+            unheld->count += run.count;
+        }
+    }
+    pane->unheld_when_settled = unheld->count;
+}
+
+void pane_sum_labelled(struct key_map *sums, struct count_span counts)
+{
+    constexpr size_t AHEAD = 16;
+    for (size_t i = 0; i < counts.count; i++) {
+        if (i + AHEAD < counts.count)
+            key_map_prefetch(sums, counts.items[i + AHEAD].key);
+        if (client_key_is_ipv4(counts.items[i].key))
+            continue;
+        uint64_t *sum = key_map_at(sums, counts.items[i].key);
+        *sum += !*sum + (uint64_t)counts.items[i].requests;
+    }
+}
+
+void pane_keep_labels(struct buffer *kept, struct slice labels, struct key_map *sums,
+                      uint64_t least)
+{
+    for (struct slice label; sums->count && label_list_take(&labels, &label);) {
+        uint64_t *sum = &key_map_find(sums, client_key_of_label(label))->value;
+        if (*sum > least) {
+            *sum = 1;
+            labels_add(kept, label);
+        }
+    }
+}
+
+void pane_tidy_labels(struct pane *pane)
+{
+    if (2 * label_list_count(buffer_slice(&pane->labels)) <= 3 * pane->held.count)
+        return;
+    struct key_map sums = {};
+    struct buffer kept = {};
+    pane_sum_labelled(&sums, counts_span(&pane->held));
+    pane_keep_labels(&kept, buffer_slice(&pane->labels), &sums, 1);
+    key_map_free(&sums);
+    buffer_free(&pane->labels);
+    pane->labels = kept;
+}
+
+void pane_seal(struct pane *pane, struct pane_context *context)
+{
+    pane_settle(pane, context, true);
+    ARRAY_EACH (each, &pane->cells)
+        cells_shrink(&each->cells, context->shape);
+    if (context->shape && pane->is_open && pane->held.count >= context->server_count) {
+        count_list sorted = {};
+        counts_sort_by_server(&sorted, counts_span(&pane->held), context->server_count);
+        array_free(&pane->held);
+        pane->held = sorted;
+    }
+    array_shrink(&pane->held);
+    array_shrink(&pane->unheld);
+    pane_tidy_labels(pane);
+}
+
+static void renumber_counts(count_list *counts, const uint32_t *numbers)
+{
+    size_t kept = 0;
+    ARRAY_EACH (count, counts) {
+        uint32_t number = numbers[count_server(*count)];
+        counts->items[kept] =
+            (struct count){count->key, number | (count->server & COUNT_BY_CHANCE), count->requests};
+        kept += number != NAMES_ABSENT;
+    }
+    counts->count = kept;
+}
+
+void pane_renumber(struct pane *pane, const uint32_t *numbers)
+{
+    renumber_counts(&pane->held, numbers);
+    renumber_counts(&pane->unheld, numbers);
+    pane->unheld_when_settled = 0;
+    size_t kept = 0;
+    ARRAY_EACH (each, &pane->cells) {
+        each->server = numbers[each->server];
+        if (each->server == NAMES_ABSENT)
+            cells_free(&each->cells);
+        else
+            pane->cells.items[kept++] = *each;
+    }
+    pane->cells.count = kept;
+    pane_tidy_labels(pane);
+}
+
+void pane_free(struct pane *pane)
+{
+    ARRAY_EACH (each, &pane->cells)
+        cells_free(&each->cells);
+    array_free(&pane->cells);
+    array_free(&pane->held);
+    array_free(&pane->unheld);
+    buffer_free(&pane->labels);
+}
