@@ -21,7 +21,7 @@ def bulk_file() -> Path:
 
 def bulk() -> str:
     path = bulk_file()
-    return beside_duckdb(pipeline(path, pairs="--tau 1000000"), peers.one_window(path, 1000000))
+    return beside_duckdb(pipeline(path), peers.one_window(path, 3000))
 
 
 def replay_file() -> Path:
@@ -49,13 +49,13 @@ def through_nc() -> str:
     threading.Thread(target=serve, daemon=True).start()
     nc = f"nc 127.0.0.1 {listener.getsockname()[1]} </dev/null"
     alone, seconds = in_turns(f"{nc} | cat >/dev/null",
-                              f"{nc} | {stages(Path('-'), pairs='--tau 1e6')}")
+                              f"{nc} | {stages(Path('-'), pairs='--tau 3000')}")
     return f"{seconds:.3f} s, {alone / seconds:.0%} of the rate of nc into cat ({alone:.3f} s)"
 
 
 def without_avx512() -> str:
     shares = []
-    for path, options in ((bulk_file(), ("", "--tau 1e6")), (replay_file(), ("--slide 2",))):
+    for path, options in ((bulk_file(), ("", "--tau 3000")), (replay_file(), ("--slide 2",))):
         line = stages(path, *options)
         usual, without = in_turns(line, f"export CMS_KERNEL=avx2; {line}")
         shares.append(f"{path.stem} at {usual / without:.0%}")
@@ -79,24 +79,37 @@ def scale() -> str:
 
 
 def listing() -> str:
-    plain, listed, bare = in_turns(stages(replay_file(), "--slide 2"),
-                                   stages(replay_file(), "--slide 2", "--tau 3000 --list 10"),
-                                   stages(replay_file(), "--slide 2 --heavy 0"))
-    return (f"--list 10 takes {listed / plain:.2f} times as long; "
-            f"tracking heavy clients takes {plain / bare:.2f} times as long as --heavy 0")
+    plain, listed = in_turns(stages(replay_file(), "--slide 2"),
+                             stages(replay_file(), "--slide 2", "--tau 3000 --list 10"))
+    return f"--list 10 takes {listed / plain:.2f} times as long"
+
+
+def past_the_hold() -> str:
+    lines = []
+    for name, path, tau in (("pooled", workloads.pooled(), 3000),
+                            ("needle", workloads.needles(), 3000),
+                            ("Zipf", workloads.own_zipf(), 25000)):
+        best = {"shared clients only": peers.one_window(path, tau)["shared clients only"]}
+        lines.append(f"{name} " + beside_duckdb(pipeline(path, pairs=f"--tau {tau}"), best))
+    return "\n    ".join(lines)
+
+
+def skewed_servers() -> str:
+    path = workloads.generated("zipf-1000.csv", "--servers 1000 --timed --zipf 0.8 120 5000 26")
+    return beside_duckdb(pipeline(path, "--slide 2"), peers.replay(path, 3000))
 
 
 def busy_servers() -> str:
-    """Every pair's textbook estimate passes tau, so every pair is estimated in full."""
+    """Every pair's textbook estimate passes tau, so at_most needs every product in full."""
     path = workloads.generated("busy.csv", "--servers 1000 --timed 20 500000 26")
     seconds, reports = pipeline(path, "--slide 2 --window 20", "--tau 100")
     count = len(reports.splitlines()) - 1
-    return f"{seconds / count:.3f} s a report, with {total(reports, 3) // count} pairs estimated"
+    return f"{seconds / count:.3f} s a report, with at_most {total(reports, 3) // count}"
 
 
 def many_servers() -> str:
     path = workloads.generated("many.csv", "--servers 10000 --timed 120 20000 26")
-    ours = pipeline(path, pairs="--tau 30")
+    ours = pipeline(path, "--slide 2", "--tau 30")
     return (f"{120 / ours[0]:.1f} times as fast as the stream, "
             + beside_duckdb(ours, peers.replay(path, 30)))
 
@@ -174,9 +187,9 @@ def spark() -> str:
     if not home.exists():
         return "not run: it needs what make test-spark installs"
     python = f"JAVA_HOME={home}/lib/jvm SPARK_LOCAL_IP=127.0.0.1 PATH={home}/bin:$PATH python3"
-    seconds, reports = shell(f"{python} $(command -v cms-spark) --master local[2] --tau 1e6 {path}")
+    seconds, reports = shell(f"{python} $(command -v cms-spark) --master local[2] --tau 3000 {path}")
     peer = Path(__file__).with_name("spark_sql.py")
-    peer_seconds, exact = shell(f"{python} {peer} local[2] {path} 1e6")
+    peer_seconds, exact = shell(f"{python} {peer} local[2] {path} 3000")
     return (f"{seconds:.1f} s, {peer_seconds / seconds:.1f}x Spark SQL ({peer_seconds:.0f} s); "
             f"pairs {total(reports, 1)}, exactly {int(exact)}")
 
@@ -196,8 +209,10 @@ def export() -> str:
 
 CASES: dict[str, Callable[[], str]] = {
     "bulk": bulk,
+    "doubt": past_the_hold,
     "replay": replay,
     "zipf": replay_zipf,
+    "skewed": skewed_servers,
     "list": listing,
     "busy": busy_servers,
     "many": many_servers,
@@ -220,6 +235,7 @@ CASES: dict[str, Callable[[], str]] = {
     "export": export,
     "spark": spark,
     "live": live.measure,
+    "flood": live.flood,
     "endurance": live.endure,
 }
 

@@ -27,9 +27,9 @@ def memory_bytes(pid: int) -> int:
     return 1024 * sum(int(status[key].split()[0]) for key in ("RssAnon", "RssFile"))
 
 
-def watch(length: int) -> list[Moment]:
+def watch(length: int, rate: int = 2000) -> list[Moment]:
     segment = f"cms-bench-{os.getpid()}"
-    generator = subprocess.Popen(["cms-gen", "--port", "0", str(length + 2), "2000", "26"],
+    generator = subprocess.Popen(["cms-gen", "--port", "0", str(length + 2), str(rate), "26"],
                                  stderr=subprocess.PIPE, text=True)
     assert generator.stderr
     port = generator.stderr.readline().strip().split(":")[-1]
@@ -62,6 +62,14 @@ def measure() -> str:
     last = moments[-1]
     return (f"{last.memory:.0f} MB, {last.cpu / last.seconds:.2%} of a core, "
             f"reports at most {max(each.delay for each in moments) * 1e3:.0f} ms late")
+
+
+def flood() -> str:
+    moments = watch(130, 1_000_000)
+    peaks = [max(each.memory for each in moments if 0 <= end - each.seconds < 60)
+             for end in (70, 130)]
+    return (f"at most {peaks[0]:.0f} MB up to 70 s and {peaks[1]:.0f} MB after, "
+            f"{moments[-1].cpu / moments[-1].seconds:.0%} of a core")
 
 
 def endure() -> str:

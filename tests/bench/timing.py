@@ -57,7 +57,7 @@ def total(reports: str, column: int) -> int:
 
 
 def beside_duckdb(ours: tuple[float, str], plans: peers.Plans, same_job: bool = True) -> str:
-    """Also checks that both did the same job: our bound must hold DuckDB's exact answer."""
+    """Also checks that both did the same job: DuckDB's answer must be within our stated doubt."""
     if not shutil.which(DUCKDB):
         sys.exit("this case needs DuckDB's command line: put it on PATH or name it in DUCKDB")
     seconds, reports = ours
@@ -66,9 +66,11 @@ def beside_duckdb(ours: tuple[float, str], plans: peers.Plans, same_job: bool = 
         peer_seconds, answer = best_time([DUCKDB, "-csv", "-noheader", "-c", query], RUNS)
         exact = int(answer.split(",")[0])
         rows = int(reports.splitlines()[-1].split("\t")[0])
-        if exact > total(reports, 3) if same_job else exact != rows:
+        agrees = abs(exact - total(reports, 1)) <= total(reports, 6) and exact <= total(reports, 3) \
+            if same_job else exact == rows
+        if not agrees:
             sys.exit(f"DuckDB's answer, {exact}, does not agree with ours")
         lines.append(f"{peer_seconds / seconds:5.1f}x DuckDB, {name} ({peer_seconds:.2f} s)")
         if same_job:
-            lines[-1] += f"; pairs {total(reports, 1)}, exactly {exact}"
+            lines[-1] += f"; pairs {total(reports, 1)} +- {total(reports, 6)}, exactly {exact}"
     return "\n    ".join(lines)

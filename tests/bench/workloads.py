@@ -105,3 +105,27 @@ def half_year() -> Path:
             yield f"{LOG_START + moment:.3f},{draw.randrange(20)},{address(draw.randrange(500))}\n"
 
     return written("half-year.csv", lines())
+
+
+def one_window(name: str, client: str) -> Path:
+    """30 million rows at 100 servers. `client` is an awk expression of the row i and server s."""
+    program = ("BEGIN { srand(1); for (i = 0; i < 3e7; i++) "
+               f'{{ s = int(rand() * 100); printf "%d,%.0f\\n", s, {client} }} }}')
+    return cached(name, lambda path: subprocess.run(f"awk '{program}' >'{path}'", shell=True,
+                                                    check=True))
+
+
+def pooled() -> Path:
+    """Each ten servers draw from one pool, so that 450 pairs have a similarity near 4,500."""
+    return one_window("pooled.csv", "int(s / 10) * 2e7 + int(rand() * 2e7)")
+
+
+def needles() -> Path:
+    """Among clients that come once, 20 have about 200 requests at each of two servers."""
+    return one_window("needles.csv", "s < 40 && rand() < 1 / 1500 ? int(s / 2) : 100 + i")
+
+
+def own_zipf() -> Path:
+    """Each server ranks the same 10 million clients in an order of its own, by Zipf 0.8."""
+    rank = "int((24 * rand() + 1) ^ 5)"
+    return one_window("own-zipf.csv", f"({rank} * (2 * s + 1) * 7919 + s * 1234577) % 10000019")

@@ -37,9 +37,11 @@ ALWAYS_INLINE uint32_t client_load_add(const struct client_load *load, uint64_t 
     uint16_t *first = line + (hash & 15);
     uint16_t *second = line + 16 + (hash >> 4 & 15);
     uint64_t sums[] = {(uint64_t)*first + requests, (uint64_t)*second + requests};
-    *first = sums[0] < UINT16_MAX ? (uint16_t)sums[0] : UINT16_MAX;
-    *second = sums[1] < UINT16_MAX ? (uint16_t)sums[1] : UINT16_MAX;
-    return *first < *second ? *first : *second;
+    uint16_t one = sums[0] < UINT16_MAX ? (uint16_t)sums[0] : UINT16_MAX;
+    uint16_t other = sums[1] < UINT16_MAX ? (uint16_t)sums[1] : UINT16_MAX;
+    *first = one;
+    *second = other;
+    return one < other ? one : other;
 }
 
 /* What a client with no requests seldom gets past. It goes by the median of some counters,

@@ -174,6 +174,7 @@ static bool thin(const struct victims *victims, struct pane_context *context,
         pane->heavy = heavy;
         pane_set_bar(pane, forecast->noise);
         pane_sift(pane, context, 0, false);
+        pane->held_when_combined = pane->held.count; /* its repeats have just been looked at */
         if (pane->is_open)
             pane_tidy_labels(pane);
         else

@@ -17,6 +17,8 @@ size_t pane_combine(struct pane *pane)
 static void weigh_block(const struct client_load load, struct count *restrict counts,
                         const uint64_t *restrict hashes, size_t count, uint32_t bar, bool fresh)
 {
+    for (size_t i = 0; load.counters && i < count; i++)
+        __builtin_prefetch(client_load_line(&load, hashes[i]));
     for (size_t i = 0; i < count; i++) {
         if (counts[i].server & COUNT_BY_CHANCE)
             continue;
