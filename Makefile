@@ -15,8 +15,9 @@ BUILD ?= build
 CFLAGS ?= -O3 -g
 CXXFLAGS ?= $(CFLAGS)
 
-PACKAGES = build-essential libxxhash-dev libsimdjson-dev libncurses-dev netcat-openbsd \
-	bats python3 zstd tmux gnuplot-nox graphviz procps libfaketime time
+COMPRESSORS = zlib1g-dev libbz2-dev liblzma-dev libzstd-dev liblz4-dev
+PACKAGES = build-essential libxxhash-dev libsimdjson-dev libncurses-dev libpcre2-dev libarchive-dev \
+	$(COMPRESSORS) netcat-openbsd bzip2 xz-utils bats python3 zstd tmux gnuplot-nox graphviz procps libfaketime time
 LINT_PACKAGES = clang-22 libclang-rt-22-dev clang-format-22 clang-tidy-22 shellcheck mandoc flake8 \
 	mypy prometheus
 
@@ -25,7 +26,9 @@ SOURCE_FLAGS = -D_GNU_SOURCE -Itools/lib
 # Fused multiply-adds round differently, and reports must be the same on every machine.
 C_FLAGS = -std=c23 -pthread -ffp-contract=off -fno-math-errno -Wstrict-prototypes $(WARNINGS) $(SOURCE_FLAGS)
 CXX_FLAGS = -std=c++23 -DNDEBUG -DSIMDJSON_THREADS_ENABLED=1 $(WARNINGS) $(SOURCE_FLAGS)
-LIBRARIES = -pthread -Wl,--as-needed -lsimdjson -lstdc++ -lncursesw -ltinfo -lm
+# Shared, these would bring in XML and cryptography, and double the time that each stage takes to start.
+STATIC_LIBRARIES = -Wl,-Bstatic -lpcre2-8 -larchive -lz -lbz2 -llzma -lzstd -llz4 -Wl,-Bdynamic
+LIBRARIES = -pthread -Wl,--as-needed -lsimdjson -lstdc++ $(STATIC_LIBRARIES) -lncursesw -ltinfo -lm
 
 # Each *_kernel.c is compiled once for each instruction set; tools/lib/base/cpu.c chooses.
 KERNEL_FLAGS_avx2 = -DKERNEL_AVX2 -mavx2 -mbmi -mbmi2 -mpopcnt
@@ -67,7 +70,7 @@ $(LIBRARY): $(LIBRARY_OBJECTS)
 	$(AR) qcs $@ $^
 
 # Says in one line what is missing, before the compiler says it in hundreds.
-HEADERS = xxhash.h curses.h simdjson.h
+HEADERS = xxhash.h curses.h simdjson.h pcre2.h archive.h zlib.h zstd.h lz4.h
 preprocesses = printf $(1) | $(CC) $(CPPFLAGS) -E - >/dev/null 2>&1
 toolchain:
 	@$(if $(shell $(call preprocesses,'\043if __GNUC__ < 16 && __clang_major__ < 22\n\043error\n\043endif') || echo no),\
@@ -166,6 +169,7 @@ test-spark: $(SPARK_ENVIRONMENT)/bin/pyspark
 # Debian's libsimdjson-dev can be had for one architecture at a time, so only the library is added.
 CROSS = --target=aarch64-linux-gnu
 CROSS_PACKAGES = clang-22 lld-22 g++-aarch64-linux-gnu qemu-user libncurses-dev:arm64 \
+	libpcre2-dev:arm64 libarchive-dev:arm64 $(COMPRESSORS:%=%:arm64) \
 	$(firstword $(shell dpkg-query -W -f '$${Depends}' libsimdjson-dev)):arm64
 test-aarch64:
 	$(AS_ROOT) dpkg --add-architecture arm64

@@ -74,6 +74,16 @@ rows() {
     cms-parse --text "$@" | grep -v '^#' | paste -sd' '
 }
 
+# reads_as EXPECTED [OPTION...] <<LINES: the lines, twice over so that the second time meets the
+# kernel, give the expected rows with no bad line.
+reads_as() {
+    local expected=$1
+    shift
+    cat >once
+    cat once once >site.log
+    equals "$(rows --strict "$@" site.log | tr ' ' '\n' | uniq -c | xargs)" "2 ${expected// / 2 }"
+}
+
 # columns 1,3: those columns of the reports on stdin, as "a,b a,b".
 columns() {
     tail -n +2 | cut -f "$1" | tr '\t' , | paste -sd' '

@@ -3,16 +3,6 @@
 # shellcheck disable=SC2154,SC2016
 load common
 
-# reads_as EXPECTED [OPTION...] <<LINES: the lines, twice over so that the second time meets the
-# kernel, give the expected rows with no bad line.
-reads_as() {
-    local expected=$1
-    shift
-    cat >once
-    cat once once >site.log
-    equals "$(rows --strict "$@" site.log | tr ' ' '\n' | uniq -c | xargs)" "2 ${expected// / 2 }"
-}
-
 @test "Apache and nginx logs, also behind syslog" {
     line='10.0.0.1 - bob [10/Oct/2000:13:55:36 -0700] "GET /a[1] \"x\" HTTP/1.0" 200 2326'
     reads_as 971211336,site.log,10.0.0.1 <<<"$line"
@@ -30,7 +20,7 @@ reads_as() {
 }
 
 @test "HAProxy, where a request may reach no server" {
-    reads_as '1328155525.657,GW2,10.0.0.1 1328155526,GW1,2001:db8::1' <<'END'
+    reads_as '1328155525.657,pool/GW2,10.0.0.1 1328155526,pool/GW1,2001:db8::1' <<'END'
 Feb  2 04:05:24 127.0.0.1 haproxy[9]: 10.0.0.9:42617 [02/Feb/2012:04:05:24.385] in pool/<NOSRV> -1/-1 401
 Feb  2 04:05:25 127.0.0.1 haproxy[9]: 10.0.0.1:42619 [02/Feb/2012:04:05:25.657] in pool/GW2 0/0 404
 Feb 12 04:05:25 127.0.0.1 haproxy[9]: 2001:db8::1:4261 [02/Feb/2012:04:05:26.000] in pool/GW1 0/0 404
@@ -177,8 +167,8 @@ END
     request='10.0.0.1:1 [02/Feb/2012:04:05:26.000] in pool/a 0/0 200'
     { printf 'Feb  2 04:05:24 lb haproxy[1]: Proxy p%s started.\n' {1..70}
       printf '%s haproxy[1]: %s\n' 'Feb  2 04:05:26 lb' "$request" '2012-02-02T04:05:26Z lb' "$request"; } >in
-    equals "$(rows in 2>/dev/null)" '1328155526,a,10.0.0.1 1328155526,a,10.0.0.1'
-    reads_as 0,site.log,10.0.0.1 <<<'web | 10.0.0.1 - - [01/Jan/1970:00:00:00 +0000] "GET /" 200 1'
+    equals "$(rows in 2>/dev/null)" '1328155526,pool/a,10.0.0.1 1328155526,pool/a,10.0.0.1'
+    reads_as 0,web,10.0.0.1 <<<'web | 10.0.0.1 - - [01/Jan/1970:00:00:00 +0000] "GET /" 200 1'
     printf '#Fields: date time s-ip query c-ip\n1970-01-01 00:00:00 a "q=1 10.0.0.1\n' | reads_as 0,a,10.0.0.1
 }
 
@@ -220,12 +210,12 @@ END
 @test "HAProxy from a syslog host that is an address is not taken for Apache" {
     start='Jan  1 00:00:00 10.9.9.9 haproxy[7]: 10.0.0.1:5333 [01/Jan/1970:00:00:00.000]'
     printf "$start %s\n" 'in~ pool/a 0/0/7/1/1 200 113' 'in/1: SSL handshake failure' >in
-    equals "$(rows in 2>/dev/null)" 0,a,10.0.0.1
+    equals "$(rows in 2>/dev/null)" 0,pool/a,10.0.0.1
 }
 
 @test "forwarded addresses are never servers, and hosts that start late are" {
     rest='- - [01/Jan/1970:00:00:00 +0000] "GET /" 200 1'
-    printf "a.org %s $rest\n" 10.0.0.1 '10.0.0.1, 10.9.9.8 10.9.9.9' '"10.0.0.1, 10.9.9.8" 10.9.9.9' >in
+    printf "a.org %s $rest\n" 10.0.0.1 '10.0.0.1, 10.9.9.8' '"10.0.0.1, 10.9.9.8" 10.9.9.9' >in
     equals "$(rows in 2>messages)" '0,a.org,10.0.0.1 0,a.org,10.0.0.1'
     contains "$(cat messages)" 'skipped 1 bad line'
     for host in '' 'A.org:443 ' ''; do
@@ -235,7 +225,7 @@ END
 }
 
 @test "network load balancers, Zeek with underscores, and W3C hosts in any case" {
-    reads_as 0,10.0.0.2:443,10.0.0.1 <<<'tls 2.0 1970-01-01T00:00:00 net/a/1 g3d 10.0.0.1:5134 10.0.0.2:443 5 2 98 246 -'
+    reads_as 0,a.org,10.0.0.1 <<<'tls 2.0 1970-01-01T00:00:00 net/a/1 g3d 10.0.0.1:5134 10.0.0.2:443 5 2 98 246 - arn - AES tlsv12 - A.org - - -'
     reads_as 1,10.0.0.2,10.0.0.1 <<<'{"ts":1,"id_orig_h":"10.0.0.1","id_resp_h":"10.0.0.2","service":"dns"}'
     reads_as 0,a.org,10.0.0.1 <<<$'#Fields: date time cs-host c-ip\n1970-01-01 00:00:00 A.org:443 10.0.0.1'
     fails_with 1 'lost its #Fields line' 'echo 2018-12-31 12:02:53 10.0.0.2 GET / - 443 - 10.0.0.1 x - 401 | cms-parse'
@@ -280,5 +270,5 @@ END
 @test "the end of an IPv6 address is not taken for a port, nor a port for a part of one" {
     printf '%s 10.0.0.1 - - [01/Jan/1970:00:00:00 +0000] "GET /" 200 1\n' '[2001:db8::1]' '[2001:db8::2]:80' >in
     equals "$(rows in)" '0,2001:db8::1,10.0.0.1 0,2001:db8::2,10.0.0.1'
-    reads_as 0,a,2001:db8::1 --client client <<<'2001:db8::1:8080 [01/Jan/1970:00:00:00.000] in pool/a 0/0 200'
+    reads_as 0,pool/a,2001:db8::1 --client client <<<'2001:db8::1:8080 [01/Jan/1970:00:00:00.000] in pool/a 0/0 200'
 }

@@ -19,7 +19,7 @@ random.seed(1); lines = sys.stdin.readlines(); random.shuffle(lines); sys.stdout
         pipeline.sh $file | cmp - expected
     done
     head -c 100000 mixed.gz >cut.gz
-    fails_with 1 'could not decompress all of it' 'pipeline.sh cut.gz'
+    fails_with 1 'cannot decompress all of it' 'pipeline.sh cut.gz'
 }
 
 @test "a large file is read in halves with the result of reading it whole" {

@@ -13,8 +13,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     settings.reading.text_clients = choice & 16;
     settings.lateness = choice & 32 ? SECOND : LATENESS_UNSET;
     char *paths[] = {fuzz_file(fuzz_copy(data, size)), nullptr};
-    if (size && (data[0] == 0x1F || data[0] == 0x28 || data[0] == 0xFD || data[0] == 'B'))
-        return 0; /* it could start a decompressor */
 
     struct source *source = requests_open(&settings, paths);
     if (source)

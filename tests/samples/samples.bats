@@ -9,30 +9,29 @@ beside() {
     paste "$expected" <(cd "$CMS_SAMPLES" && pipeline.sh "$@") | tail -n +2
 }
 
-# agrees MARGIN, on the output of beside.
+# On the output of beside.
 agrees() {
-    awk -F'\t' -v margin="$1" '$1 != $6 || $2 != $4 || ($3 - $5) ^ 2 > margin ^ 2 || $7 < $3 { print; bad = 1 }
+    awk -F'\t' '$1 != $6 || $2 != $4 || $3 != $5 || $7 < $3 { print; bad = 1 }
         END { exit bad || NR < 50 }'
 }
 
 @test "cms-exact equals every expected file" {
-    beside generator --exact --rate 2000 generator.csv | agrees 0
-    beside generator-5700 --exact --rate 2000 --tau 5700 generator.csv | agrees 0
-    beside zeek-ssl --exact zeek-ssl.log | agrees 0
-    beside zeek-dns --exact --tau 100 zeek-dns.jsonl | agrees 0
+    beside generator --exact --rate 2000 generator.csv | agrees
+    beside generator-5700 --exact --rate 2000 --tau 5700 generator.csv | agrees
+    beside zeek-ssl --exact zeek-ssl.log | agrees
+    beside zeek-dns --exact --tau 100 zeek-dns.jsonl | agrees
 }
 
-@test "the sketches come close, and at_most is never under the truth" {
-    beside generator --rate 2000 generator.csv | agrees 6
-    beside generator --rate 2000 generator.csv | awk '$1 >= 50 && $3 != $5 { exit 1 }'
-    beside generator-5700 --rate 2000 --tau 5700 generator.csv | agrees 6
-    beside zeek-ssl zeek-ssl.log | agrees 1
-    beside zeek-dns --tau 100 zeek-dns.jsonl | agrees 1
+@test "so does the pipeline, and at_most is never under the truth" {
+    beside generator --rate 2000 generator.csv | agrees
+    beside generator-5700 --rate 2000 --tau 5700 generator.csv | agrees
+    beside zeek-ssl zeek-ssl.log | agrees
+    beside zeek-dns --tau 100 zeek-dns.jsonl | agrees
 }
 
 @test "the HAProxy, Apache and IIS logs give their counts" {
     field() { rows "$CMS_SAMPLES/$1" | tr ' ' '\n' | cut -d, -f"$2" | sort | uniq -c; }
-    equals "$(field haproxy.log 2 | xargs)" '1014 GW1 1014 GW2'
+    equals "$(field haproxy.log 2 | xargs)" '1014 ProductionDeployment/GW1 1014 ProductionDeployment/GW2'
     equals "$(field apache-combined.log 3 | awk '{ rows += $1 } END { print rows, NR }')" '2000 409'
     equals "$(field iis.log 3 | awk '{ rows += $1 } END { print rows, NR }')" '338 25'
 }

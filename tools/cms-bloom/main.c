@@ -96,10 +96,9 @@ static void check_settings(action *run)
         program_misuse("give only one of -c, -q, --flags and --all, and no -v with --all");
     if (settings.window && run != action_new)
         program_misuse("--window is for new");
-    if (!settings.window && (settings.rate > 0 || settings.reading.fields[ROLE_TIME]))
+    if (!settings.window && (settings.rate > 0 || read_wants_time(&settings.reading)))
         program_misuse("--time and --rate are for new --window");
-    if (!settings.window || settings.rate > 0)
-        settings.reading.fields[ROLE_TIME] = FIELD_NONE;
+    settings.reading.untimed = !settings.window || settings.rate > 0;
 }
 
 int main(int argc, char **argv)

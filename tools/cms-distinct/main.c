@@ -195,14 +195,13 @@ int main(int argc, char **argv)
     page.windowed = slides.pacing.window;
     page.grouped = settings.reading.fields[ROLE_SERVER];
     if (!page.windowed &&
-        (slides.pacing.slide || settings.rate > 0 || settings.reading.fields[ROLE_TIME]))
+        (slides.pacing.slide || settings.rate > 0 || read_wants_time(&settings.reading)))
         program_misuse("--slide, --rate and --time need --window");
     check_saving(files);
     slides.pacing.slide = slides.pacing.slide ? slides.pacing.slide : SECOND;
     if (!pacing_check(&slides.pacing))
         program_misuse("%s", error_message());
-    if (!page.windowed || settings.rate > 0)
-        settings.reading.fields[ROLE_TIME] = FIELD_NONE;
+    settings.reading.untimed = !page.windowed || settings.rate > 0;
     interrupt_allow();
     memory_set_budget(0, "leave out --exact, raise --error or --slide, or group --by fewer values");
 

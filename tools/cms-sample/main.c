@@ -62,8 +62,12 @@ static void settle_settings(void)
         program_misuse("--every, --every-record and --ignore-case need --tags or --hashtags");
     if (fields[ROLE_CLIENT] && (tags_field || !settings.hashtags))
         program_misuse("--key goes with --hashtags, in place of --tags");
-    if (!settings.every && (settings.rate > 0 || fields[ROLE_TIME]))
+    if (!settings.every && (settings.rate > 0 || read_wants_time(&settings.reading)))
         program_misuse("--time and --rate need --every");
+    if (settings.each && read_needs_layout(&settings.reading))
+        program_misuse("--each takes whole pages, so it cannot go with options that choose rows");
+    if (settings.reading.client_prefix)
+        program_misuse("rows are sampled as they stand, so --client-prefix has no use here");
     fields[ROLE_CLIENT] = tags_field ? tags_field : fields[ROLE_CLIENT];
     for (enum role role = 0; role < ROLE_COUNT; role++)
         if (!fields[role] && (role == ROLE_TIME || !settings.tagged || settings.each))

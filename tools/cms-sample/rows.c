@@ -97,11 +97,35 @@ static void take_rows(struct sampled_table *table)
         sample_offer(table->sample, line_with_return(line_run_get(lines, lines->next++)));
 }
 
+/* Options that look into rows need every one taken apart. */
+static bool sample_records(struct sampled_table *table, const struct read_options *reading,
+                           enum header_rule rule, char **paths)
+{
+    struct record_reader *reader = &table->reader;
+    record_reader_open(reader, reading, paths);
+    enum step step = STEP_END;
+    while (step == STEP_END && (step = record_reader_next_file(reader)) == STEP_READY) {
+        if (!table->decided && reader->header.size && rule != HEADER_NEVER)
+            buffer_printf(&output, "%.*s\n", (int)reader->header.size, reader->header.data);
+        for (table->decided = true; step == STEP_READY; step = record_reader_fill(reader, NEVER)) {
+            for (enum reader_step next; (next = record_reader_next(reader)) != READER_DRAINED;) {
+                if (next == READER_FAILED)
+                    return false;
+                if (next == READER_RECORD)
+                    sample_offer(table->sample, line_with_return(reader->line));
+            }
+        }
+    }
+    return step == STEP_END;
+}
+
 bool rows_sample(struct sample *sample, const struct read_options *reading, enum header_rule rule,
                  char **paths)
 {
     static struct sampled_table table;
     table.sample = sample;
+    if (read_needs_layout(reading))
+        return sample_records(&table, reading, rule, paths);
     struct text_input *text = &table.reader.text;
     record_reader_open(&table.reader, &(struct read_options){READ_KEYS}, paths);
     enum step step = STEP_END;

@@ -157,7 +157,7 @@ static enum step start_round(struct publisher *publisher, const struct window *w
     struct place start = {place->number, SEGMENT_HEADER_SIZE,
                           packing_size(whole, window->context.shape)};
     /* A replay has less time to spend on whole snapshots, and a live run less memory. */
-    size_t room = (deadline == NEVER ? 3 : 1) * start.size;
+    size_t room = deadline == NEVER ? 3 * start.size : start.size / 4;
     room = room < MOST_USUAL_ROOM             ? room
            : start.size / 4 > MOST_USUAL_ROOM ? start.size / 4
                                               : MOST_USUAL_ROOM;
@@ -181,6 +181,8 @@ static enum step start_round(struct publisher *publisher, const struct window *w
         put(publisher, whole, start);
     }
     snapshot_maker_free(&maker);
+    if (deadline != NEVER)
+        memory_give_back();
     return step;
 }
 

@@ -48,7 +48,7 @@ statuses=("${{PIPESTATUS[@]}}")
 if ((statuses[0] > 2 || statuses[1] > 2)); then
     exit 1
 elif ((statuses[0] + statuses[1] == 0)); then
-    sed '/has no times/d; s/^/ /' ../said && printf = && base64 -w0 ../out && echo
+    sed '/has no times/d; /is to one server/d; s/^/ /' ../said && printf = && base64 -w0 ../out && echo
 elif grep -qE 'there (are no rows|is no good row)' ../said; then
     sed '$d; s/^/ /' ../said
 else
@@ -69,7 +69,8 @@ class Parser(argparse.ArgumentParser):
 
 def read_arguments() -> argparse.Namespace:
     parser = Parser(
-        prog="cms-spark", allow_abbrev=False, formatter_class=argparse.RawDescriptionHelpFormatter,
+        prog="cms-spark", allow_abbrev=False,
+        formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, 2, 28),
         description="Counts the pairs of servers that share their clients, on Spark.",
         epilog="Example:\n  cms-spark --master yarn --tau 3000 'hdfs:///logs/*.gz'\n\n"
                "The manual is cms-spark(1).")

@@ -123,6 +123,11 @@ void *memory_copy(const void *bytes, size_t size)
     return memcpy(memory_resize(nullptr, size, 1), bytes, size);
 }
 
+void memory_give_back(void)
+{
+    malloc_trim(0);
+}
+
 void memory_free(void *block)
 {
     if (!block)

@@ -36,3 +36,6 @@ void *memory_grow(void *block, size_t *capacity, size_t count, size_t item_size)
 void *memory_copy(const void *bytes, size_t size);
 
 void memory_free(void *block);
+
+/* Returns what has been freed to the system. */
+void memory_give_back(void);

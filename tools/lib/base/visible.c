@@ -2,10 +2,28 @@
 
 static const char hex_digits[] = "0123456789ABCDEF";
 
-/* C0, DEL, and either byte of a C1 control in UTF-8. */
+/* With them go the separators of lines and paragraphs. */
+unsigned visible_reordering(struct slice text, size_t at)
+{
+    const unsigned char *bytes = (const unsigned char *)text.data + at;
+    if (text.size - at >= 2 && bytes[0] == 0xD8 && bytes[1] == 0x9C)
+        return 0x061C;
+    if (text.size - at < 3 || bytes[0] != 0xE2 || (bytes[1] & 0xFE) != 0x80 ||
+        (bytes[2] & 0xC0) != 0x80)
+        return 0;
+    unsigned point = 0x2000U | (bytes[1] & 1U) << 6 | (bytes[2] & 0x3FU);
+    return point - 0x200E < 2 || point - 0x2028 < 7 || point - 0x2066 < 4 ? point : 0;
+}
+
+/* C0, DEL, either byte of a C1 control in UTF-8, and any byte of the characters above. */
 bool visible_is_control(struct slice text, size_t at)
 {
     const unsigned char *bytes = (const unsigned char *)text.data;
+    for (size_t back = 0; bytes[at] >= 0x80 && back <= at && back < 3; back++) {
+        unsigned point = visible_reordering(text, at - back);
+        if (point && (back < 2 || point >= 0x800))
+            return true;
+    }
     if (bytes[at] == 0xC2)
         return at + 1 < text.size && (bytes[at + 1] & 0xE0) == 0x80;
     if ((bytes[at] & 0xE0) == 0x80)

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 
 /* One line may list every pair. */
-constexpr int LINE_LIMIT = 1 << 30;
+constexpr int LINE_LIMIT = 1 << 28;
 
 void lines_begin_header(struct buffer *out, const char *kind, const struct pacing *pacing)
 {

@@ -14,6 +14,12 @@ void escape_json(struct buffer *out, struct slice text)
     buffer_add_byte(out, '"');
     for (size_t at = 0; at < text.size; at++) {
         unsigned char byte = (unsigned char)text.data[at];
+        unsigned point = byte < 0x80 ? 0 : visible_reordering(text, at);
+        if (point) {
+            buffer_printf(out, "\\u%04x", point);
+            at += point < 0x800 ? 1 : 2;
+            continue;
+        }
         if (byte == '"' || byte == '\\')
             buffer_add_byte(out, '\\');
         if (!visible_is_control(text, at))

@@ -64,6 +64,14 @@ static bool in_range(const struct option_spec *option, double value)
     return value >= option->least && value <= option->most;
 }
 
+static void add_text(const struct option_spec *option, const char *text)
+{
+    struct option_texts *texts = option->target;
+    if (texts->count == OPTION_MOST_TEXTS)
+        program_misuse("--%s may be given %d times", option->name, OPTION_MOST_TEXTS);
+    texts->items[texts->count++] = text;
+}
+
 void options_store(const struct option_spec *option, const char *prefix, const char *text)
 {
     void *target = option->target;
@@ -71,6 +79,7 @@ void options_store(const struct option_spec *option, const char *prefix, const c
     switch (option->kind) {
     case OPTION_FLAG: *(bool *)target = true; return;
     case OPTION_TEXT: *(const char **)target = text; return;
+    case OPTION_TEXTS: add_text(option, text); return;
     case OPTION_CHOICE:
         if (parse_choice(option->value, text, target))
             return;

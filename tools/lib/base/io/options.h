@@ -1,17 +1,26 @@
 /* Command lines. One table drives parsing, range checks and --help. */
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 
 /* Each kind names the type that `target` points to. */
 enum option_kind {
     OPTION_FLAG,     /* bool */
     OPTION_TEXT,     /* const char * */
+    OPTION_TEXTS,    /* struct option_texts, for an option that may be repeated */
     OPTION_COUNT,    /* uint64_t; if `value` ends in "|all", that word gives UINT64_MAX */
     OPTION_REAL,     /* double */
     OPTION_DURATION, /* int64_t; `least` and `most` are in seconds */
     OPTION_SIZE,     /* uint64_t */
     OPTION_CHOICE,   /* int: the position in `value`, which reads "one|two" */
+};
+
+constexpr int OPTION_MOST_TEXTS = 16;
+
+struct option_texts {
+    const char *items[OPTION_MOST_TEXTS];
+    size_t count;
 };
 
 /* For a --seed that has not been given. */

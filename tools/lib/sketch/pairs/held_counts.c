@@ -40,6 +40,7 @@ static void resize(struct held_counts *held, size_t slot_count)
         if (old[i].requests)
             *slot_of(held, old[i].key) = old[i];
     memory_free(old);
+    memory_give_back();
 }
 
 /* Moves up any later client whose search would now stop short of it. */

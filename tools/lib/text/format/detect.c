@@ -1,6 +1,6 @@
 #include "text/format/detect.h"
 
-#include "text/format/prefix_columns.h"
+#include "text/format/refusal.h"
 #include "text/scan/fields.h"
 
 #include <ctype.h>
@@ -13,28 +13,13 @@ constexpr int MOST_SAMPLES = 64;
 
 struct search {
     struct layout_scores scores;
-    struct names paths; /* of the lines that are JSON */
+    struct names paths, keys; /* of the lines that are JSON, and of those with key=value */
     bool is_json;
+    bool has_words; /* if not, patterns are not worth compiling */
+    bool has_prefixes;
+    char objection[900]; /* to the best layout so far; empty if there is none */
     bool header_certain; /* which rules out the tables that have none */
 };
-
-static void explain_missing(struct layout_scores *scores, const struct names *names, enum role role,
-                            int rank)
-{
-    static const char *const role_names[ROLE_COUNT] = {"time", "server", "client"};
-    struct buffer list = {};
-    for (uint32_t i = 0; i < names->count && list.size < 400; i++)
-        buffer_printf(&list, "%s%.*s", i ? ", " : "", SLICE_SHOWN(names_get(names, i)));
-    const char *asked = scores->reading->fields[role];
-    if (asked)
-        error_record("there is no field '%s' among %s", asked, list.data);
-    else
-        error_record("cannot tell which field is the %s among %s: name it with --%s%s",
-                     role_names[role], list.data, role_names[role],
-                     role == ROLE_SERVER ? ", or give --server - to use the file's name" : "");
-    buffer_free(&list);
-    layout_score_explain(scores, rank);
-}
 
 static bool has_shared_column(const struct layout *layout)
 {
@@ -84,37 +69,111 @@ static bool holds_requests(struct layout_scores *scores, struct detected candida
            2 * layout_score(scores, &usual, &candidate) >= scores->sample_count;
 }
 
-static void try_names(struct layout_scores *scores, struct detected candidate,
-                      const struct names *names, int rank_if_missing)
+/* nginx gives these as server_name to a block that serves any site. */
+static bool is_any_site(struct slice name)
 {
+    return !name.size || slice_is(name, "_");
+}
+
+/* Takes a field of dates with no usual name for the time. False if there are several. */
+static bool infer_time(struct layout_scores *scores, struct layout *layout,
+                       const struct names *names)
+{
+    constexpr uint32_t MOST_TRIED = 64;
+    const struct layout untimed = *layout;
+    int found = 0;
+    for (uint32_t i = 0; i < names->count && i < MOST_TRIED; i++) {
+        char name[LAYOUT_PATH_SIZE] = "";
+        struct layout trial = untimed;
+        slice_to_string(names_get(names, i), name, sizeof name);
+        layout_prefer(&trial, ROLE_TIME, names, name);
+        if (layout_has(&trial, ROLE_TIME) &&
+            layout_score_any(scores, &trial, ROLE_TIME, timestamp_is_date)) {
+            *layout = trial;
+            found++;
+        }
+    }
+    return found < 2;
+}
+
+/* Fills in what the usual names leave open. Returns a role in doubt, or ROLE_COUNT. */
+static enum role infer_fields(struct layout_scores *scores, struct layout *layout,
+                              const struct names *names)
+{
+    const struct read_options *reading = scores->reading;
+    if (!reading->fields[ROLE_TIME] && !layout_has(layout, ROLE_TIME) &&
+        !infer_time(scores, layout, names))
+        return ROLE_TIME;
+    infer_neighbour(layout, reading, names);
+    if (!reading->fields[ROLE_SERVER] && layout_score_any(scores, layout, ROLE_SERVER, is_any_site))
+        layout_prefer(layout, ROLE_SERVER, names, "host|http_host|vhost");
+    return ROLE_COUNT;
+}
+
+/* A field of JSON may be in few of the lines. */
+static struct slice find_tested(struct layout_scores *scores, struct layout *layout,
+                                const struct names *names)
+{
+    struct slice unknown = layout_resolve_tested(layout, names, scores->reading);
+    if (!unknown.size || layout->separator || layout->pattern)
+        return unknown;
+    struct names all = {};
+    for (size_t line = 0; line < scores->lines->count; line++) {
+        if (layout->has_pairs)
+            layout_read_keys(layout_score_line(scores, line), &all);
+        else
+            layout_read_paths(&scores->splitter, layout_score_line(scores, line), &all);
+    }
+    unknown = layout_resolve_tested(layout, &all, scores->reading);
+    names_free(&all);
+    return unknown;
+}
+
+/* Loggers write 3, 6 or 9 decimals, and spreadsheets as many as fit. */
+static void note_objection(struct search *search, const struct names *names)
+{
+    struct detected *best = &search->scores.best;
+    struct slice unknown = find_tested(&search->scores, &best->layout, names);
+    bool may_be_days = best->layout.separator && best->header_line != SIZE_MAX &&
+                       best->decimals > 4 && best->decimals != 6 && best->decimals != 9 &&
+                       !search->scores.reading->time_format;
+    if (unknown.size)
+        refusal_for_field(unknown, names);
+    else if (may_be_days)
+        error_record("its times could be seconds, or a spreadsheet's days: give "
+                     "--time-format " TIMESTAMP_SECONDS " or --time-format " TIMESTAMP_SPREADSHEET);
+    snprintf(search->objection, sizeof search->objection, "%s",
+             unknown.size || may_be_days ? error_message() : "");
+}
+
+static void try_names(struct search *search, struct detected candidate, const struct names *names,
+                      int rank_if_missing)
+{
+    struct layout_scores *scores = &search->scores;
     struct layout *layout = &candidate.layout;
     const struct format *format = layout->format;
     const struct read_options *reading = scores->reading;
     bool keys = reading->purpose == READ_KEYS;
+    layout->prefixed = scores->prefixed;
     enum role missing = layout_resolve(layout, names, reading->fields);
-    bool guessing = !format->columns && !keys && format_is_generic(format);
-    if (guessing)
-        infer_neighbour(layout, reading, names);
-    /* nginx gives this server_name to a block that serves any site. */
-    if (guessing && !reading->fields[ROLE_SERVER] && layout_score_has_server(scores, layout, "_"))
-        layout_prefer(layout, ROLE_SERVER, names, "host|http_host|vhost");
+    /* Suricata's fields have usual names, so only its kind tells it from other JSON. */
+    if (format->ports[0] && format->kind && layout_is_json(layout) &&
+        !layout_has(layout, FIELD_KIND))
+        return;
+    if (missing == ROLE_COUNT && !format->columns && !keys && format_is_generic(format))
+        missing = infer_fields(scores, layout, names);
     if (missing == ROLE_COUNT)
         missing = known_layout_lacks(layout, reading, names->count);
 
     if (missing == ROLE_COUNT &&
-        (keys ? holds_requests(scores, candidate, names) : !has_shared_column(layout)))
-        layout_score_enter(scores, candidate);
-    else if (missing != ROLE_COUNT && !format->columns &&
-             (format_is_generic(format) || format->directive))
-        explain_missing(scores, names, missing, rank_if_missing);
-}
-
-static size_t count_columns(struct slice line, char separator)
-{
-    size_t count = 0;
-    for (bool open = false; line.data; count++)
-        fields_take(&line, separator, &open);
-    return count;
+        (keys ? holds_requests(scores, candidate, names) : !has_shared_column(layout))) {
+        if (layout_score_enter(scores, candidate))
+            note_objection(search, names);
+    } else if (missing != ROLE_COUNT && !format->columns &&
+               (format_is_generic(format) || format->directive)) {
+        refusal_for_role(reading, missing, names);
+        layout_score_explain(scores, rank_if_missing);
+    }
 }
 
 static bool has_number_or_address(const struct names *names)
@@ -156,7 +215,7 @@ static bool looks_like_header(const struct names *names, const struct names *row
 }
 
 /* Whether the line cannot be a row, since it names a field that was asked for, or usual ones. */
-static bool is_certain_header(const struct layout_scores *scores, struct detected candidate,
+static bool is_certain_header(struct layout_scores *scores, struct detected candidate,
                               const struct names *names)
 {
     const struct read_options *reading = scores->reading;
@@ -166,7 +225,7 @@ static bool is_certain_header(const struct layout_scores *scores, struct detecte
         next++;
     struct names row = {};
     if (next < scores->sample_count)
-        layout_read_header(line_run_get(scores->lines, scores->sample[next]), layout->separator,
+        layout_read_header(layout_score_line(scores, scores->sample[next]), layout->separator,
                            &row);
     bool aligned = !row.count || row.count == names->count;
     bool likely = reading->guess_header && next == 1 && layout->separator != SEPARATOR_BLANKS &&
@@ -180,6 +239,9 @@ static bool is_certain_header(const struct layout_scores *scores, struct detecte
     layout_resolve(layout, names, reading->fields);
     for (enum role role = 0; role < ROLE_COUNT; role++)
         known += 2 * (is_asked_by_name(reading, role) && layout_has(layout, role));
+    for (size_t i = 0; i < reading->where.count; i++)
+        known +=
+            2 * (names_find(names, read_condition_field(reading->where.items[i])) != NAMES_ABSENT);
     bool any_text = reading->text_clients || reading->purpose == READ_KEYS;
     return aligned && (known > any_text || likely);
 }
@@ -201,7 +263,7 @@ static void try_header(struct search *search, struct detected candidate, struct 
         const struct read_options *reading = scores->reading;
         if (certain || reading->purpose == READ_REQUESTS ||
             is_asked_by_name(reading, ROLE_CLIENT) || is_asked_by_name(reading, ROLE_SERVER))
-            try_names(scores, candidate, &names,
+            try_names(search, candidate, &names,
                       certain           ? REASON_NAMED
                       : names.count > 1 ? REASON_NO_FIELD
                                         : REASON_NONE);
@@ -209,17 +271,37 @@ static void try_header(struct search *search, struct detected candidate, struct 
     names_free(&names);
 }
 
+/* A spreadsheet's header may have line ends in its cells. Returns the last line of it. */
+static size_t extend_header(const struct line_run *lines, size_t line, char separator,
+                            struct slice *text)
+{
+    for (size_t last = line; last < lines->count && last < HEADER_DEPTH; last++) {
+        bool open = false;
+        struct slice whole = slice_between(text->data, slice_end(line_run_get(lines, last)));
+        for (struct slice rest = whole; rest.data;)
+            fields_take(&rest, separator, &open);
+        if (!open) {
+            *text = whole;
+            return last;
+        }
+    }
+    return line;
+}
+
 static void try_headers(struct search *search, const struct format *format, char separator)
 {
     const struct line_run *lines = search->scores.lines;
     for (size_t line = 0; line < lines->count && line < HEADER_DEPTH; line++) {
-        struct slice text = line_run_get(lines, line);
+        struct slice text = layout_score_line(&search->scores, line);
         bool comment = line_is_comment(text);
         size_t skip = format->directive ? strlen(format->directive) + 1 : comment;
         if (text.size <= skip || text.size > 1 << 20 || slice_starts_with(slice_trim(text), "{") ||
             (format->directive && !slice_starts_with(text, format->directive)))
             continue;
-        try_header(search, (struct detected){{format, separator}, line}, slice_after(text, skip),
+        size_t last = comment || separator == SEPARATOR_BLANKS
+                          ? line
+                          : extend_header(lines, line, separator, &text);
+        try_header(search, (struct detected){{format, separator}, last}, slice_after(text, skip),
                    comment);
         if (format->directive)
             break; /* the reader follows later ones as it meets them */
@@ -227,44 +309,52 @@ static void try_headers(struct search *search, const struct format *format, char
 }
 
 /* With only numbers to go by, a separator must give most lines the same number of columns. */
-static bool separates_evenly(const struct layout_scores *scores, char separator)
+static bool separates_evenly(struct layout_scores *scores, char separator)
 {
-    size_t columns = count_columns(line_run_get(scores->lines, scores->sample[0]), separator);
+    size_t columns = fields_count(layout_score_line(scores, scores->sample[0]), separator);
     size_t alike = 0;
     for (size_t i = 0; i < scores->sample_count; i++)
-        alike +=
-            count_columns(line_run_get(scores->lines, scores->sample[i]), separator) == columns;
+        alike += fields_count(layout_score_line(scores, scores->sample[i]), separator) == columns;
     return columns > 1 && 2 * alike > scores->sample_count;
 }
 
 static void try_fixed_columns(struct search *search, const struct format *format, char separator)
 {
     struct layout_scores *scores = &search->scores;
-    struct prefix_columns shifts;
-    bool possible = false;
-    for (size_t i = 0; !possible && i < scores->sample_count; i++)
-        possible =
-            prefix_columns_find(format, line_run_get(scores->lines, scores->sample[i]), &shifts);
     bool by_number = !*format->columns;
     bool last_resort = separator == SEPARATOR_BLANKS || scores->reading->format;
-    if (!possible || (format_is_generic(format) && search->header_certain) ||
+    if ((format_is_generic(format) && search->header_certain) ||
         (by_number && (last_resort ? 2 * scores->best_score > scores->sample_count
                                    : !separates_evenly(scores, separator))))
         return;
     struct names names = {};
-    prefix_columns_name(format, shifts, &names);
+    known_layout_name_columns(format, &names);
     size_t most = format_is_generic(format) ? names.count : 0;
-    try_names(scores, (struct detected){{format, separator, most}, SIZE_MAX}, &names, REASON_NONE);
+    try_names(search, (struct detected){{format, separator, most}, SIZE_MAX}, &names, REASON_NONE);
     names_free(&names);
 }
 
-static void try_format(struct search *search, const struct format *format)
+static void try_pattern(struct search *search, const struct format *format,
+                        const struct pattern *pattern)
 {
-    const char *delimiters;
-    unsigned syntaxes = format_allowed(format, search->scores.reading->format, &delimiters);
+    try_names(search, (struct detected){{format, .pattern = pattern}, SIZE_MAX}, &pattern->groups,
+              REASON_NAMED);
+}
+
+static void try_named_fields(struct search *search, const struct format *format, unsigned syntaxes)
+{
     if (syntaxes & SYNTAX_JSON && search->is_json)
-        try_names(&search->scores, (struct detected){{format}, SIZE_MAX}, &search->paths,
-                  REASON_NAMED);
+        try_names(search, (struct detected){{format}, SIZE_MAX}, &search->paths, REASON_NAMED);
+    if (syntaxes & SYNTAX_PAIRS && search->keys.count > 1 && !search->is_json)
+        try_names(search, (struct detected){{format, .has_pairs = true}, SIZE_MAX}, &search->keys,
+                  REASON_NO_FIELD);
+    if (syntaxes & SYNTAX_PATTERN && search->has_words)
+        try_pattern(search, format, known_layout_pattern(format));
+}
+
+static void try_tables(struct search *search, const struct format *format, unsigned syntaxes,
+                       const char *delimiters)
+{
     char separators[8];
     snprintf(separators, sizeof separators, "%s%s",
              syntaxes & SYNTAX_DELIMITED ? delimiters
@@ -275,41 +365,66 @@ static void try_format(struct search *search, const struct format *format)
         (format->columns ? try_fixed_columns : try_headers)(search, format, *separator);
 }
 
+/* Columns are numbered from the start of the whole line. */
+static void try_format(struct search *search, const struct format *format)
+{
+    const struct read_options *reading = search->scores.reading;
+    const char *delimiters;
+    unsigned syntaxes = format_allowed(format, reading->format, &delimiters);
+    bool by_number = false;
+    for (enum role role = 0; role < ROLE_COUNT; role++)
+        by_number |= reading->fields[role] && is_digit(*reading->fields[role]);
+    search->scores.prefixed = true;
+    try_named_fields(search, format, syntaxes);
+    if (search->has_prefixes && !by_number)
+        try_tables(search, format, syntaxes, delimiters);
+    search->scores.prefixed = false;
+    try_tables(search, format, syntaxes, delimiters);
+}
+
+static void survey_sample(struct search *search)
+{
+    constexpr size_t FEWEST_WORDS = 4;
+    struct layout_scores *scores = &search->scores;
+    size_t prefixes = 0;
+    scores->prefixed = true;
+    for (size_t i = 0; i < scores->sample_count; i++) {
+        struct slice line = layout_score_line(scores, scores->sample[i]);
+        prefixes += line.size < line_run_get(scores->lines, scores->sample[i]).size;
+        bool is_json = layout_read_paths(&scores->splitter, line, &search->paths);
+        search->is_json |= is_json;
+        search->has_words |= !is_json && fields_count(line, SEPARATOR_BLANKS) >= FEWEST_WORDS;
+        layout_read_keys(line, &search->keys);
+    }
+    search->has_prefixes = 2 * prefixes > scores->sample_count;
+}
+
+/* A --pattern is for the whole line, since it may want the prefix. */
 static void try_formats(struct search *search, bool generic_too)
 {
     struct layout_scores *scores = &search->scores;
-    for (size_t i = 0; i < scores->sample_count; i++)
-        search->is_json |= layout_read_paths(
-            &scores->splitter, line_run_get(scores->lines, scores->sample[i]), &search->paths);
+    if (scores->reading->pattern) {
+        scores->prefixed = scores->reading->log_format;
+        try_pattern(search, &users_format, scores->reading->pattern);
+        scores->prefixed = false;
+        try_pattern(search, &users_format, scores->reading->pattern);
+        return;
+    }
+    survey_sample(search);
     for (const struct format *format = formats; format->name; format++)
         if (scores->best_score < scores->sample_count &&
             (generic_too || !format_is_generic(format)))
             try_format(search, format);
 }
 
-/* A date, a time of day and many more words. */
-static bool is_bare_w3c(struct slice line)
+/* Such a log may go on for long about other things than requests. */
+static bool has_kinds(const struct names *paths)
 {
-    return line.size > 20 && line.data[4] == '-' && is_blank(line.data[10]) &&
-           line.data[13] == ':' && is_blank(line.data[19]) &&
-           count_columns(line, SEPARATOR_BLANKS) > 9;
-}
-
-static void explain_failure(const struct layout_scores *scores, struct slice first)
-{
-    first = slice_trim(first);
-    if (slice_is(first, "[") || slice_is(first, "{") || slice_starts_with(first, "[{"))
-        error_record("it is JSON, but not one object a line: pass it through jq -c '%s'",
-                     slice_is(first, "{") ? "." : ".[]");
-    else if (!scores->reading->fields[ROLE_CLIENT] && is_bare_w3c(first))
-        error_record("it looks like a W3C log that has lost its #Fields line: put that before it, "
-                     "or give --time 1+2 and the numbers of --server and --client");
-    else if (scores->reason_rank >= REASON_NO_FIELD)
-        error_record("%s", scores->reason);
-    else
-        error_record("cannot tell the format from lines like '%.*s': %s", SLICE_SHOWN(first),
-                     scores->reading->format ? "they are not of the --format given"
-                                             : "see --format, or name the fields");
+    for (const struct format *format = formats; format->name; format++)
+        if (format->kind && format->syntaxes == SYNTAX_JSON &&
+            names_find(paths, read_condition_field(format->kind)) != NAMES_ABSENT)
+            return true;
+    return false;
 }
 
 enum detection detect_layout(const struct read_options *reading, const struct line_run *lines,
@@ -322,19 +437,28 @@ enum detection detect_layout(const struct read_options *reading, const struct li
     struct slice first = line_run_get(lines, scores->sample[0]);
     if (!slice_is(slice_trim(first), "["))
         try_formats(&search, true);
-    for (int i = 1; i < MOST_SAMPLES && !scores->best_score && next < lines->count; i++) {
+    for (int i = 1;
+         (i < MOST_SAMPLES || reading->pattern) && !scores->best_score && next < lines->count;
+         i++) {
         next = layout_score_take_sample(scores, next);
         try_formats(&search, false);
     }
+    bool is_patient = reading->format || reading->pattern || has_kinds(&search.paths);
     splitter_free(&scores->splitter);
     names_free(&search.paths);
+    names_free(&search.keys);
 
     *detected = scores->best;
+    if (*search.objection) {
+        error_record("%s", search.objection);
+        return rows < DETECT_SAMPLE && !detected->layout.separator ? DETECTED_NOT_YET
+                                                                   : DETECTED_NOTHING;
+    }
     if (scores->best_score)
         return DETECTED;
     if (!rows || (rows == 1 && search.header_certain && scores->reason_rank < REASON_NAMED))
         return DETECTED_NO_ROWS;
-    explain_failure(scores, first);
-    bool may_wait = rows < DETECT_SAMPLE || (reading->format && next == lines->count);
+    refusal_for_lines(scores, first);
+    bool may_wait = rows < DETECT_SAMPLE || (is_patient && next == lines->count);
     return may_wait ? DETECTED_NOT_YET : DETECTED_NOTHING;
 }

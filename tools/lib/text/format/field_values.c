@@ -1,17 +1,13 @@
 #include "text/format/field_values.h"
 
 #include "base/io/escape.h"
+#include "base/number.h"
 
 #include <ctype.h>
 
 static bool has_trait(const struct field_values *values, enum format_trait trait)
 {
     return values->layout->format->traits & trait;
-}
-
-static bool is_usual(const struct field_values *values, enum role role)
-{
-    return !values->reading->fields[role];
 }
 
 /* The field's text, with the escapes of our own text records undone. */
@@ -77,12 +73,42 @@ bool field_values_client(struct field_values *values, uint32_t *address, struct 
     return true;
 }
 
-/* Unlike the end of a prefix, such as "nginx:" or "web |", or of a list of proxies. */
-static bool is_host_name(struct slice name)
+/* The lower, the more likely a service is to listen there. */
+static int port_rank(uint64_t port)
 {
-    unsigned char last = (unsigned char)name.data[name.size - 1];
-    return (isalnum(last) || last >= 0x80 || strchr("._-", last)) &&
-           !memchr(name.data, ',', name.size);
+    static const uint16_t services[] = {1194, 1433, 1521, 1883, 2049, 3128,  3306,
+                                        3389, 5060, 5432, 5672, 5900, 6379,  6443,
+                                        8000, 8080, 8443, 9092, 9200, 11211, 27017};
+    for (size_t i = 0; port >= 1024 && port < 32768 && i < countof(services); i++)
+        if (port == services[i])
+            return 1;
+    return port < 1024 ? 0 : port < 32768 ? 2 : 3;
+}
+
+/* ICMP has 0 for its source port. */
+bool field_values_is_reply(struct field_values *values)
+{
+    const struct layout *layout = values->layout;
+    uint64_t from;
+    uint64_t to;
+    return layout_has(layout, FIELD_CLIENT_PORT) && layout_has(layout, FIELD_SERVER_PORT) &&
+           number_parse_count(layout_text(layout, values->splitter, FIELD_CLIENT_PORT), &from) &&
+           number_parse_count(layout_text(layout, values->splitter, FIELD_SERVER_PORT), &to) &&
+           from && port_rank(from) < port_rank(to);
+}
+
+/* "backend" "name" has lost its outer quotes. */
+static struct slice joined_to_backend(struct field_values *values, struct slice name)
+{
+    struct buffer *copies = &values->splitter->copies;
+    size_t start = copies->size;
+    const char *between = memmem(name.data, name.size, "\" \"", 3);
+    if (!between)
+        return name;
+    buffer_add_slice(copies, slice_between(name.data, between));
+    buffer_add_byte(copies, '/');
+    buffer_add_slice(copies, slice_between(between + 3, slice_end(name)));
+    return slice_after(buffer_slice(copies), start);
 }
 
 /* An IPv6 address has a port only after brackets. */
@@ -120,16 +146,10 @@ bool field_values_server(struct field_values *values, struct slice *name)
     }
     if (!name->size && values->layout->separator)
         return error_set("it has no server");
-    if (has_trait(values, FORMAT_BACKEND) && is_usual(values, ROLE_SERVER)) {
-        struct slice backend = slice_cut(name, '/');
-        if (!name->size)
-            return error_set("'%.*s' is not backend/server", SLICE_SHOWN(backend));
-    }
-    if (has_trait(values, FORMAT_HOST) && is_usual(values, ROLE_SERVER)) {
-        if (values->layout->separator && !is_host_name(*name))
-            return error_set("'%.*s' is not a virtual host", SLICE_SHOWN(*name));
+    if (has_trait(values, FORMAT_BACKEND))
+        *name = joined_to_backend(values, *name);
+    if (values->layout->server_is_host)
         *name = in_lower_case(values, bare_host(*name));
-    }
     if (is_no_server(*name))
         name->size = 0;
     return check_name(*name, "server");

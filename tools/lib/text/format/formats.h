@@ -8,16 +8,19 @@ enum syntax {
     SYNTAX_BLANKS = 2,
     SYNTAX_JSON = 4,
     SYNTAX_TABS = 8,
+    SYNTAX_PAIRS = 16, /* key=value */
+    SYNTAX_PATTERN = 32,
 };
 
 enum format_trait {
     FORMAT_GENERIC = 1,     /* only a syntax: the names are guesses, and any may be missing */
-    FORMAT_PREFIXED = 2,    /* may follow a syslog prefix; its bracketed time shows how long */
+    FORMAT_BY_FILE = 2,     /* a line with no server is of its file, or of its container */
     FORMAT_CLIENT_PORT = 4, /* a client always ends in a port, even IPv6 with no brackets */
     FORMAT_HOST = 8,        /* a server is an HTTP host, whose port and letter case do not count */
-    FORMAT_BACKEND = 16,    /* a server follows its backend and a slash */
+    FORMAT_BACKEND = 16,    /* a server is "backend" "name" */
     FORMAT_ESCAPED = 32,    /* names are escaped as by escape_word */
     FORMAT_FLOWS = 64,      /* a server is an address too */
+    FORMAT_PROXY = 128,     /* it extends the common log format, so its lines fit that too */
 };
 
 struct format {
@@ -26,9 +29,11 @@ struct format {
     /* For each role, the names to try in turn, between bars. A time may be "date+time". */
     const char *fields[ROLE_COUNT];
     const char *columns;   /* the header that its files do not have, between spaces */
+    const char *line;      /* or else its log format, as in log_format.h */
     const char *directive; /* starts the comment that names the columns */
     const char *trailer;   /* starts a summary of three lines, which are no records */
-    const char *kind;      /* "path=start": a line with another value there is no request */
+    const char *kind;      /* "field=start" or "field!=start": what shows a line to be a request */
+    const char *ports[2];  /* of the client and the server, in a log that holds replies too */
 };
 
 static inline bool format_is_generic(const struct format *format)
@@ -42,14 +47,15 @@ extern const struct format formats[];
 /* The values of --format. */
 #define FORMAT_NAMES                                                                               \
     "auto|csv|tsv|space|json|common|combined|vhost_combined|haproxy|elb|alb|w3c|zeek|caddy|"       \
-    "traefik|argus|nfdump"
+    "traefik|argus|nfdump|key-value|ingress-nginx|envoy|squid|proxy-manager|vpc|cloudflare|"       \
+    "suricata|windows-firewall"
 
 /* The syntaxes that a value of --format leaves to this format, and so 0 if it rules it out. Sets
  * *separators to those that a delimited file may then have. */
 unsigned format_allowed(const struct format *format, int choice, const char **separators);
 
-/* The format that is this one with a virtual host before each line, or null. */
-const struct format *format_with_host(const struct format *format);
+/* The format of --log-format and --pattern. */
+extern const struct format users_format;
 
 /* The first line of what cms-parse --text writes, and its two other kinds of comment. */
 #define TEXT_RECORDS_HEADER "# cms-records "

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "text/format/layout.h"
-#include "text/format/read_options.h"
 
 /* The first role that the format needs and the layout, of so many `fields`, lacks; or ROLE_COUNT.
  */
@@ -13,11 +12,13 @@ enum role known_layout_lacks(const struct layout *layout, const struct read_opti
 void known_layout_read_names(const struct format *format, struct slice text, char separator,
                              struct names *names);
 
-/* Lays out a format whose columns are fixed, with the prefix that `line` has, or are named in
- * `line`, its directive. Returns a role that is then missing, or ROLE_COUNT. */
-enum role known_layout_set(const struct read_options *reading, const struct format *format,
-                           struct slice line, struct layout *layout);
+/* Adds the names of a format's fixed columns to `names`. */
+void known_layout_name_columns(const struct format *format, struct names *names);
 
-/* In a prefixed log, moves the columns to where they are in `line`. Says whether any has moved. */
-bool known_layout_shift(const struct read_options *reading, struct slice line,
-                        struct layout *layout);
+/* The pattern for a format that has a line. */
+const struct pattern *known_layout_pattern(const struct format *format);
+
+/* Lays out a format whose columns are fixed, or are named in `line`, its directive. False if a
+ * field that is needed is then missing. */
+bool known_layout_set(const struct read_options *reading, const struct format *format,
+                      struct slice line, struct layout *layout);

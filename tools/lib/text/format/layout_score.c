@@ -1,9 +1,7 @@
 #include "text/format/layout_score.h"
 
 #include "text/format/field_values.h"
-#include "text/format/prefix_columns.h"
 
-#include <ctype.h>
 #include <stdio.h>
 
 size_t layout_score_take_sample(struct layout_scores *scores, size_t first)
@@ -26,13 +24,6 @@ void layout_score_explain(struct layout_scores *scores, int rank)
     snprintf(scores->reason, sizeof scores->reason, "%s", error_message());
 }
 
-static bool is_date(struct slice text)
-{
-    int64_t time;
-    return timestamp_parse(&(struct timestamp_reader){}, text, &time) &&
-           timestamp_is_calendar(text, 0);
-}
-
 /* A date, or several fields in one, in the server's place shows that a guess is wrong. */
 static bool server_is_plausible(struct field_values *values)
 {
@@ -41,21 +32,13 @@ static bool server_is_plausible(struct field_values *values)
         return false;
     bool spaced = values->layout->separator == SEPARATOR_BLANKS;
     return values->reading->fields[ROLE_SERVER] ||
-           (!is_date(name) && !(spaced && (memchr(name.data, ',', name.size) ||
-                                           memchr(name.data, ';', name.size)))) ||
+           (!timestamp_is_date(name) && !(spaced && (memchr(name.data, ',', name.size) ||
+                                                     memchr(name.data, ';', name.size)))) ||
            error_set("'%.*s' does not look like a server", SLICE_SHOWN(name));
 }
 
-bool layout_score_is_full_host(struct slice word)
-{
-    word = slice_trim(word);
-    struct slice host = address_without_port(word);
-    return host.size && !is_date(word) && isalnum((unsigned char)slice_end(host)[-1]) &&
-           (host.size < word.size || memchr(host.data, '.', host.size));
-}
-
 /* A log with no header is known by the way in which it writes its fields. */
-static bool is_written_as_log(const struct field_values *values, struct slice line)
+static bool is_written_as_log(const struct field_values *values)
 {
     const struct layout *layout = values->layout;
     const struct read_options *reading = values->reading;
@@ -67,13 +50,19 @@ static bool is_written_as_log(const struct field_values *values, struct slice li
     if (traits & FORMAT_CLIENT_PORT)
         return address_without_port(fields[ROLE_CLIENT]).size < fields[ROLE_CLIENT].size;
     if (traits & FORMAT_FLOWS)
-        return usual_server && address_is_written_out(fields[ROLE_SERVER]);
-    if (traits & FORMAT_HOST)
-        return !usual_server || !layout->columns[ROLE_SERVER] ||
-               layout_score_is_full_host(fields[ROLE_SERVER]);
-    struct prefix_columns shifts;
-    return !usual_server || !prefix_columns_find(layout->format, line, &shifts) ||
-           !layout_score_is_full_host(shifts.last_word);
+        return !usual_server ||
+               address_is_written_out(layout_text(layout, values->splitter, ROLE_SERVER));
+    /* Two addresses at the start may be a host and its client, or a client and its proxy. */
+    struct slice server = fields[ROLE_SERVER];
+    return !usual_server || server.data != values->splitter->record.body.data ||
+           !address_parse_dotted(server, &(uint32_t){});
+}
+
+/* From 2000 to 2050. */
+static size_t decimals_as_days(struct slice text, int64_t time)
+{
+    slice_cut(&text, memchr(text.data, ',', text.size) ? ',' : '.');
+    return time >= 36526 * SECOND && time < 54789 * SECOND ? text.size : 0;
 }
 
 /* JSON may leave a field out here and there, and arrays may well be empty. */
@@ -84,7 +73,9 @@ static enum reason_rank missing_field(const struct field_values *values)
     for (unsigned field = 0; field < FIELD_KIND; field++) {
         if (!layout_has(layout, field) || values->splitter->record.fields[field].data)
             continue;
-        if (layout->separator) {
+        if (field == ROLE_SERVER && layout->pattern)
+            continue;
+        if (layout->separator || layout->pattern) {
             error_record("it has too few fields");
             return REASON_SHAPE;
         }
@@ -102,23 +93,23 @@ static enum reason_rank misfit(struct field_values *values, const struct line_ru
     const struct layout *layout = values->layout;
     bool keys = values->reading->purpose == READ_KEYS;
     bool timed = layout_has(layout, ROLE_TIME);
-    struct slice text = line_run_get(lines, line);
-    known_layout_shift(values->reading, text, &candidate->layout);
+    struct slice text = splitter_strip(values->splitter, layout, line_run_get(lines, line));
     if (layout_split_lines(layout, values->splitter, lines, &line, &text) != SPLIT_DONE)
         return REASON_SHAPE;
-    if (layout_is_other_kind(layout, values->splitter->record.fields[FIELD_KIND]) && !keys) {
+    if (layout_is_other_kind(layout, values->splitter) && !keys) {
         error_record("it is not from an access log");
         return REASON_SHAPE;
     }
     enum reason_rank missing = missing_field(values);
     if (missing)
         return missing;
-    bool fixed_log = layout->format->columns && !(layout->format->traits & FORMAT_GENERIC);
-    if (fixed_log && !is_written_as_log(values, text)) {
+    bool fixed_log =
+        (layout->format->columns || layout->pattern) && !format_is_generic(layout->format);
+    if (fixed_log && !is_written_as_log(values)) {
         error_record("it is not as in a log of this format");
         return REASON_SHAPE;
     }
-    if (!keys && layout_has(layout, ROLE_SERVER) && !server_is_plausible(values))
+    if (!keys && !field_values_lack_server(values) && !server_is_plausible(values))
         return REASON_SHAPE;
 
     int64_t time = 0;
@@ -132,8 +123,10 @@ static enum reason_rank misfit(struct field_values *values, const struct line_ru
     }
     if (!timely)
         return REASON_TIME;
-    bool calendar =
-        timed && timestamp_is_calendar(layout_text(layout, values->splitter, ROLE_TIME), time);
+    text = timed ? layout_text(layout, values->splitter, ROLE_TIME) : slice_of("");
+    bool calendar = timed && timestamp_is_calendar(text, time);
+    size_t decimals = decimals_as_days(text, time);
+    candidate->decimals = decimals > candidate->decimals ? decimals : candidate->decimals;
     candidate->calendar |= calendar;
     candidate->latest = time;
 
@@ -157,33 +150,41 @@ size_t layout_score(struct layout_scores *scores, const struct read_options *rea
             error_record("line %zu: %s", line + 1, error_message());
             layout_score_explain(
                 scores,
-                (int)rank + (has_header || !candidate->layout.separator ? REASON_NAMED : 0));
+                (int)rank + (has_header || layout_is_json(&candidate->layout) ? REASON_NAMED : 0));
         }
     }
     buffer_free(&values.label);
     return fits;
 }
 
-void layout_score_enter(struct layout_scores *scores, struct detected candidate)
+bool layout_score_enter(struct layout_scores *scores, struct detected candidate)
 {
     size_t score = layout_score(scores, scores->reading, &candidate);
     /* Any text is a key, so a header that names it needs no row to bear it out. */
     score += scores->reading->purpose == READ_KEYS && scores->sample_count == 1 &&
              candidate.header_line == scores->sample[0] &&
              !layout_has(&candidate.layout, ROLE_TIME);
-    if (score > scores->best_score) {
-        scores->best = candidate;
-        scores->best_score = score;
-    }
+    /* Lines that fit a particular format fit a looser one too, and a few odd lines only that. */
+    const struct format *best = scores->best.layout.format;
+    bool is_looser =
+        best && (best->traits & FORMAT_PROXY ||
+                 (!format_is_generic(best) && format_is_generic(candidate.layout.format)));
+    if (score <= (is_looser ? 4 : 1) * scores->best_score)
+        return false;
+    scores->best = candidate;
+    scores->best_score = score;
+    return true;
 }
 
-bool layout_score_has_server(struct layout_scores *scores, const struct layout *layout,
-                             const char *name)
+bool layout_score_any(struct layout_scores *scores, const struct layout *layout, enum role role,
+                      bool (*test)(struct slice text))
 {
     for (size_t i = 0; i < scores->sample_count; i++) {
-        struct slice line = line_run_get(scores->lines, scores->sample[i]);
+        struct slice line = splitter_strip(&scores->splitter, layout,
+                                           line_run_get(scores->lines, scores->sample[i]));
         if (layout_split(layout, &scores->splitter, line) == SPLIT_DONE &&
-            slice_is(layout_text(layout, &scores->splitter, ROLE_SERVER), name))
+            scores->splitter.record.fields[role].data &&
+            test(layout_text(layout, &scores->splitter, role)))
             return true;
     }
     return false;

@@ -3,6 +3,7 @@
 
 #include "base/io/options.h"
 #include "text/format/formats.h"
+#include "text/format/pattern.h"
 
 /* What the fields in the server's and the client's roles are taken for. */
 enum read_purpose {
@@ -10,11 +11,18 @@ enum read_purpose {
     READ_KEYS,     /* any text, and only where asked for */
 };
 
+constexpr int MOST_CONDITIONS = OPTION_MOST_TEXTS;
+
 struct read_options {
     enum read_purpose purpose;
     int format;                     /* a position in FORMAT_NAMES */
     const char *fields[ROLE_COUNT]; /* Null for the usual one */
     const char *time_format;
+    const char *log_format, *expression;
+    const struct pattern *pattern; /* made from one of those by the reader */
+    struct option_texts where;
+    const char *since, *until, *client_prefix;
+    bool untimed;  /* times serve only for choosing rows */
     uint64_t seed; /* for hashing keys */
     bool text_clients;
     bool strict;
@@ -30,6 +38,18 @@ struct read_options {
 #define READ_OPTIONS_AS(reading, name)                                                          \
     {name, FORMAT_NAMES, "the input's format (auto: tell from its first lines)",                   \
      OPTION_CHOICE, &(reading).format},                                                            \
+    {"log-format", "FORMAT", "the input's format, from nginx's or Apache's configuration",         \
+     OPTION_TEXT, &(reading).log_format},                                                          \
+    {"pattern", "EXPRESSION", "the same as an expression, whose named groups are the fields",      \
+     OPTION_TEXT, &(reading).expression},                                                          \
+    {"where", "CONDITION", "keep rows with FIELD=A,B or FIELD~EXPRESSION; also != and !~",         \
+     OPTION_TEXTS, &(reading).where, .reach = OPTION_ONE_HOST},                                    \
+    {"since", "TIME", "keep rows from this time on",                                               \
+     OPTION_TEXT, &(reading).since, .reach = OPTION_ONE_HOST},                                     \
+    {"until", "TIME", "keep rows before this time",                                                \
+     OPTION_TEXT, &(reading).until, .reach = OPTION_ONE_HOST},                                     \
+    {"client-prefix", "BITS[,BITS]", "count a network as one client, such as 24 or 24,64",         \
+     OPTION_TEXT, &(reading).client_prefix},                                                            \
     {"strict", nullptr, "stop at the first bad line, instead of counting and skipping it",            \
      OPTION_FLAG, &(reading).strict}
 
@@ -45,6 +65,41 @@ struct read_options {
     {"time-format", "FORMAT", "how it is written, as for strptime, with %f for a fraction",        \
      OPTION_TEXT, &(reading).time_format}
 /* clang-format on */
+
+static inline bool read_chooses_by_time(const struct read_options *reading)
+{
+    return reading->since || reading->until;
+}
+
+/* Whether --time was given for some other end than that. */
+static inline bool read_wants_time(const struct read_options *reading)
+{
+    return reading->fields[ROLE_TIME] && !read_chooses_by_time(reading);
+}
+
+/* Whether lines must be taken apart even if no field is wanted from them. */
+static inline bool read_needs_layout(const struct read_options *reading)
+{
+    return reading->log_format || reading->expression || reading->where.count ||
+           read_chooses_by_time(reading);
+}
+
+/* The field that a --where tests. */
+static inline struct slice read_condition_field(const char *condition)
+{
+    return slice_trim((struct slice){condition, strcspn(condition, "!=~")});
+}
+
+/* The role that stands for that field, or ROLE_COUNT if it must be looked for. */
+static inline enum role read_condition_role(const struct read_options *reading,
+                                            const char *condition)
+{
+    struct slice field = read_condition_field(condition);
+    return reading->purpose == READ_KEYS ? ROLE_COUNT
+           : slice_is(field, "server")   ? ROLE_SERVER
+           : slice_is(field, "client")   ? ROLE_CLIENT
+                                         : ROLE_COUNT;
+}
 
 /* Gives the output format that a shared --format chose, or `usual` if it chose the input's. */
 static inline int read_share_format(struct read_options *reading, int choice, int output_count,

@@ -83,7 +83,7 @@ enum step key_reader_next(struct key_reader *feed, int64_t deadline)
 {
     feed->record_count = feed->hashes.count = 0;
     for (;;) {
-        if (feed->reader.whole_lines)
+        if (feed->reader.whole_lines && !feed->reader.reading.client_prefix)
             take_whole_lines(feed);
         else if (!take_records(feed))
             return STEP_FAILED;

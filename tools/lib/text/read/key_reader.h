@@ -34,7 +34,7 @@ enum step key_reader_next(struct key_reader *feed, int64_t deadline);
 
 static inline bool key_reader_has_times(const struct key_reader *feed)
 {
-    return layout_has(&feed->reader.detected.layout, ROLE_TIME);
+    return record_reader_is_timed(&feed->reader);
 }
 
 static inline size_t key_reader_first_key(const struct key_reader *feed, size_t record)

@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/number.h"
-#include "text/format/layout_score.h"
-#include "text/format/prefix_columns.h"
+#include "base/program.h"
+#include "text/read/file_server.h"
 
 #include <inttypes.h>
 
@@ -38,7 +38,7 @@ static bool start_recording(struct record_reader *reader, struct slice header)
     if (recording->clock == STREAM_CLOCK_COUNT)
         return error_set("%s: line 1 names no clock", name_of(reader));
     const struct format *format = format_of_text_records(recording->clock != STREAM_UNTIMED);
-    return known_layout_set(&reader->reading, format, header, layout) == ROLE_COUNT ||
+    return known_layout_set(&reader->reading, format, header, layout) ||
            error_set("%s: records have only the fields time, server and client", name_of(reader));
 }
 
@@ -78,13 +78,19 @@ static void prepare(struct record_reader *reader, const struct read_options *rea
     reader->detected.header_line = SIZE_MAX;
     for (int field = 0; field < FIELD_COUNT; field++)
         reader->detected.layout.columns[field] = NO_COLUMN;
+    const char **fields = reader->reading.fields;
+    bool has_no_time = fields[ROLE_TIME] && strcmp(fields[ROLE_TIME], FIELD_NONE) == 0;
+    reader->reading.untimed |= has_no_time;
+    if (reader->reading.untimed)
+        fields[ROLE_TIME] = !read_chooses_by_time(reading) ? FIELD_NONE
+                            : has_no_time                  ? nullptr
+                                                           : fields[ROLE_TIME];
     if (reading->purpose != READ_KEYS)
         return;
     /* Keys have no usual fields, and with none asked for, a line is a key whatever its format. */
-    const char **fields = reader->reading.fields;
-    reader->whole_lines = !reading->format &&
-                          (!fields[ROLE_TIME] || strcmp(fields[ROLE_TIME], FIELD_NONE) == 0) &&
-                          !fields[ROLE_SERVER] && !fields[ROLE_CLIENT];
+    reader->whole_lines = !reading->format && !read_needs_layout(reading) &&
+                          (!fields[ROLE_TIME] || reader->reading.untimed) && !fields[ROLE_SERVER] &&
+                          !fields[ROLE_CLIENT];
     for (enum role role = ROLE_SERVER; role <= ROLE_CLIENT; role++)
         fields[role] = fields[role] ? fields[role] : FIELD_NONE;
 }
@@ -96,20 +102,64 @@ static void split_ahead(struct record_reader *reader, enum step step)
         layout_split_ahead(&reader->detected.layout, &reader->splitter, &reader->text.lines);
 }
 
+static void compile_pattern(struct file_set *files)
+{
+    struct read_options *options = &files->options;
+    if (!options->log_format && !options->expression)
+        return;
+    if (options->format || (options->log_format && options->expression))
+        program_misuse("give only one of --format, --log-format and --pattern");
+    if (options->expression)
+        options->pattern = pattern_get(slice_of(options->expression));
+    else if (log_format_translate(slice_of(options->log_format), &files->log_format))
+        options->pattern = pattern_get(buffer_slice(&files->log_format.expression));
+    if (!options->pattern)
+        program_misuse("--%s: %s", options->expression ? "pattern" : "log-format", error_message());
+    pattern_hasten(options->pattern);
+    if (!options->time_format && files->log_format.time_format.size)
+        options->time_format = files->log_format.time_format.data;
+}
+
 void record_reader_open(struct record_reader *reader, const struct read_options *options,
                         char **operands)
 {
     *reader = (struct record_reader){{*options, input_paths(operands), .stored = true}};
+    selection_parse(&reader->files.selection, options);
+    compile_pattern(&reader->files);
+}
+
+static void close_file(struct record_reader *reader)
+{
+    text_input_close(&reader->text);
+    splitter_free(&reader->splitter);
+    buffer_free(&reader->header);
+    buffer_free(&reader->file_server);
+    buffer_free(&reader->key);
+    buffer_free(&reader->values.label);
+}
+
+/* It is done now, since a second thread may be about to start. */
+static void prepare_for_many_lines(struct record_reader *reader)
+{
+    const struct layout *layout = &reader->detected.layout;
+    if (layout->pattern)
+        pattern_hasten(layout->pattern);
+    if (layout->prefixed)
+        line_prefix_prepare(!layout_is_json(layout) || reader->text.lines.text[0] != '{');
+    if (reader->reading.purpose == READ_REQUESTS &&
+        (layout->pattern || !layout_has(layout, ROLE_SERVER)))
+        file_server_name(&reader->file_server, name_of(reader), reader->files.paths);
 }
 
 static enum step start_file(struct record_reader *reader, const struct input *input)
 {
-    record_reader_close(reader);
+    close_file(reader);
     prepare(reader, &reader->files.options);
     if (!text_input_start(&reader->text, input))
         return STEP_FAILED;
     enum step step = find_layout(reader);
-    reader->first_format = reader->detected.layout.format;
+    if (step == STEP_READY)
+        prepare_for_many_lines(reader);
     size_t header = reader->detected.header_line;
     if (step == STEP_READY && header != SIZE_MAX) {
         buffer_add_slice(&reader->header, line_run_get(&reader->text.lines, header));
@@ -133,6 +183,9 @@ enum step record_reader_next_file(struct record_reader *reader)
     }
     if (step == STEP_END)
         bad_lines_report(&files->bad_lines);
+    if (step == STEP_END && files->replies)
+        program_warn("left out %" PRIu64 " repl%s from a server to its client", files->replies,
+                     files->replies == 1 ? "y" : "ies");
     return step;
 }
 
@@ -141,11 +194,13 @@ void record_reader_open_inside(struct record_reader *reader, const struct record
 {
     reader->files = model->files;
     reader->files.bad_lines = (struct bad_lines){.deferred = true};
+    reader->files.replies = reader->files.unchosen = 0;
+    reader->files.is_copy = true;
     prepare(reader, &model->reading);
     reader->whole_lines = model->whole_lines;
     text_input_start_inside(&reader->text, input);
     reader->detected = model->detected;
-    reader->first_format = model->first_format;
+    buffer_add_slice(&reader->file_server, buffer_slice(&model->file_server));
     buffer_add_slice(&reader->header, buffer_slice(&model->header));
 }
 
@@ -166,7 +221,7 @@ static enum reader_step heed_comment(struct record_reader *reader, struct slice 
     const char *directive = layout->format->directive;
     if (directive && line.size > strlen(directive) && slice_starts_with(line, directive)) {
         bool was_timed = layout_has(layout, ROLE_TIME);
-        if (known_layout_set(&reader->reading, layout->format, line, layout) == ROLE_COUNT &&
+        if (known_layout_set(&reader->reading, layout->format, line, layout) &&
             was_timed == layout_has(layout, ROLE_TIME))
             return READER_DRAINED;
         error_record("%s: line %" PRIu64 ": the columns change, and one that is needed goes",
@@ -200,26 +255,86 @@ static bool is_no_record(struct record_reader *reader, struct slice line)
     bool in_trailer = reader->trailer_lines > 0;
     reader->trailer_lines -= in_trailer;
     return in_trailer || line_is_empty(line, layout->separator) ||
-           (layout->column_count != 1 && slice_equals(line, buffer_slice(&reader->header)));
+           (layout->column_count != 1 &&
+            slice_equals(reader->splitter.record.whole, buffer_slice(&reader->header)));
 }
 
-/* Moves the columns to where this line has them. A log may gain virtual hosts, in some lines or
- * from some day on. */
-static bool follow_shifts(struct record_reader *reader, struct slice line)
+/* A known log's JSON may have other keys for IPv6, or after an upgrade. */
+static enum split look_again(struct record_reader *reader, struct slice line)
 {
-    const struct read_options *reading = &reader->reading;
-    struct layout moved = reader->detected.layout;
-    moved.format = reader->first_format;
-    const struct format *with_host = format_with_host(moved.format);
-    struct prefix_columns shifts;
-    if (with_host && !reading->format && !reading->fields[ROLE_SERVER] &&
-        prefix_columns_find(moved.format, line, &shifts) &&
-        layout_score_is_full_host(shifts.last_word))
-        moved.format = with_host;
-    if (!known_layout_shift(reading, line, &moved))
-        return false;
-    reader->detected.layout = moved;
+    struct layout *layout = &reader->detected.layout;
+    struct layout fresh = *layout;
+    struct names paths = {};
+    layout_read_paths(&reader->splitter, line, &paths);
+    layout_resolve(&fresh, &paths, reader->reading.fields);
+    names_free(&paths);
+    if (memcmp(fresh.columns, layout->columns, ROLE_COUNT * sizeof *fresh.columns) == 0) {
+        memcpy(layout->paths, fresh.paths, ROLE_COUNT * sizeof *fresh.paths);
+        reader->splitter.found.count = 0;
+    }
+    return layout_split(layout, &reader->splitter, line);
+}
+
+static enum split split_record(struct record_reader *reader, struct slice line)
+{
+    const struct layout *layout = &reader->detected.layout;
+    struct line_run *lines = &reader->text.lines;
+    size_t last = reader->line_index;
+    enum split split = layout_split_lines(layout, &reader->splitter, lines, &last, &line);
+    lines->next = last + 1;
+    reader->line = slice_between(reader->splitter.record.whole.data, slice_end(line));
+    if (split == SPLIT_DONE && !reader->splitter.record.fields[ROLE_CLIENT].data &&
+        layout->own_client && layout_is_json(layout) &&
+        !layout_is_other_kind(layout, &reader->splitter))
+        return look_again(reader, line);
+    return split;
+}
+
+bool record_reader_server(struct record_reader *reader, struct slice *name)
+{
+    if (!field_values_lack_server(&reader->values))
+        return field_values_server(&reader->values, name);
+    *name = reader->splitter.record.container;
+    if (!name->data || reader->reading.fields[ROLE_SERVER])
+        *name = reader->file_server.size ? buffer_slice(&reader->file_server) : slice_of("-");
     return true;
+}
+
+static enum match test_condition(struct record_reader *reader, unsigned number)
+{
+    const struct condition *condition = &reader->files.selection.conditions[number];
+    const struct layout *layout = &reader->detected.layout;
+    struct slice text;
+    if (condition->role == ROLE_CLIENT)
+        text = layout_bare_client(layout, layout_text(layout, &reader->splitter, ROLE_CLIENT));
+    else if (condition->role == ROLE_COUNT)
+        text = layout_text(layout, &reader->splitter, FIELD_TESTED + number);
+    else if (!record_reader_server(reader, &text))
+        return MATCH_GAVE_UP;
+    return condition_test(condition, &reader->splitter.matcher, text);
+}
+
+/* One that cannot be tested is given up on, as a bad line. */
+static enum match is_wanted(struct record_reader *reader)
+{
+    const struct selection *selection = &reader->files.selection;
+    if (reader->reading.purpose == READ_REQUESTS) {
+        if (layout_is_other_kind(&reader->detected.layout, &reader->splitter))
+            return MATCH_NO;
+        if (field_values_is_reply(&reader->values)) {
+            reader->files.replies++;
+            return MATCH_NO;
+        }
+    }
+    enum match match = MATCH_YES;
+    for (unsigned i = 0; match == MATCH_YES && i < selection->condition_count; i++)
+        match = test_condition(reader, i);
+    int64_t time;
+    if (match == MATCH_YES && read_chooses_by_time(&reader->reading))
+        match = field_values_time(&reader->values, &time) ? selection_takes_time(selection, time)
+                                                          : MATCH_GAVE_UP;
+    reader->files.unchosen += match == MATCH_NO;
+    return match;
 }
 
 enum reader_step record_reader_next(struct record_reader *reader)
@@ -235,6 +350,7 @@ enum reader_step record_reader_next(struct record_reader *reader)
             line = slice_after(line, 1);
         if (slice_starts_with(line, "\xEF\xBB\xBF")) /* where files were joined */
             line = slice_after(line, 3);
+        line = splitter_strip(&reader->splitter, &reader->detected.layout, line);
         if (is_comment(reader, line)) {
             enum reader_step step = heed_comment(reader, slice_trim(line));
             if (step != READER_DRAINED)
@@ -243,15 +359,12 @@ enum reader_step record_reader_next(struct record_reader *reader)
         }
         if (is_no_record(reader, line))
             continue;
-        reader->line = line;
-        size_t last = reader->line_index;
-        enum split split = layout_split_lines(&reader->detected.layout, &reader->splitter, lines,
-                                              &last, &reader->line);
-        lines->next = last + 1;
-        if (split == SPLIT_BAD && follow_shifts(reader, line))
-            split = layout_split(&reader->detected.layout, &reader->splitter, line);
-        if (split == SPLIT_DONE)
+        enum split split = split_record(reader, line);
+        enum match wanted = split == SPLIT_DONE ? is_wanted(reader) : MATCH_GAVE_UP;
+        if (wanted == MATCH_YES)
             return READER_RECORD;
+        if (wanted == MATCH_NO)
+            continue;
         if (split == SPLIT_OPEN_QUOTE && !reader->text.input.ended) {
             lines->next = reader->line_index;
             break;
@@ -259,11 +372,11 @@ enum reader_step record_reader_next(struct record_reader *reader)
         if (!record_reader_reject(reader))
             return READER_FAILED;
         /* Among keys it is still a record, one with no key, so that answers stay in step. */
-        if (reader->reading.purpose == READ_KEYS &&
+        if (reader->reading.purpose == READ_KEYS && !reader->reading.where.count &&
             !layout_has(&reader->detected.layout, ROLE_TIME)) {
             memset(reader->splitter.record.fields, 0, sizeof reader->splitter.record.fields);
             reader->splitter.record.more.count = 0;
-            reader->line = line;
+            reader->line = reader->splitter.record.whole;
             return READER_RECORD;
         }
     }
@@ -290,34 +403,24 @@ enum step record_reader_fill(struct record_reader *reader, int64_t deadline)
 struct slice record_reader_key(struct record_reader *reader)
 {
     const struct layout *layout = &reader->detected.layout;
-    if (!layout_has(layout, ROLE_CLIENT))
-        return reader->line;
-    return layout_bare_client(layout, layout_text(layout, &reader->splitter, ROLE_CLIENT));
-}
-
-bool record_reader_reconsider(struct record_reader *reader)
-{
-    struct layout *layout = &reader->detected.layout;
-    if (reader->reading.purpose == READ_KEYS || layout->format->traits & FORMAT_GENERIC ||
-        layout->separator || reader->splitter.record.fields[ROLE_CLIENT].data)
-        return false;
-    struct layout fresh = *layout;
-    struct names paths = {};
-    layout_read_paths(&reader->splitter, reader->line, &paths);
-    layout_resolve(&fresh, &paths, reader->reading.fields);
-    names_free(&paths);
-    if (memcmp(fresh.columns, layout->columns, sizeof fresh.columns) != 0 ||
-        strcmp(fresh.paths[ROLE_CLIENT], layout->paths[ROLE_CLIENT]) == 0)
-        return false;
-    *layout = fresh;
-    reader->splitter.found.count = 0;
-    return layout_split(layout, &reader->splitter, reader->line) == SPLIT_DONE;
+    struct slice key = reader->line;
+    if (layout_has(layout, ROLE_CLIENT))
+        key = layout_bare_client(layout, layout_text(layout, &reader->splitter, ROLE_CLIENT));
+    struct address address;
+    if (!reader->reading.client_prefix || !address_parse(key, &address))
+        return key;
+    selection_widen(&reader->files.selection, &address);
+    reader->key.size = 0;
+    client_format(&reader->key, address.label_size ? UINT64_MAX : address.ipv4,
+                  (struct slice){address.label, address.label_size});
+    return buffer_slice(&reader->key);
 }
 
 void record_reader_close(struct record_reader *reader)
 {
-    text_input_close(&reader->text);
-    splitter_free(&reader->splitter);
-    buffer_free(&reader->header);
-    buffer_free(&reader->values.label);
+    close_file(reader);
+    if (reader->files.is_copy)
+        return;
+    selection_free(&reader->files.selection);
+    log_format_free(&reader->files.log_format);
 }

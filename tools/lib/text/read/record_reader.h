@@ -1,10 +1,13 @@
 /* The one reader of users' text: takes files in any format we know and yields their records.
- * Titles, headers, comments and blank lines are passed over, and bad lines are counted. */
+ * Titles, headers, comments, blank lines and rows that were not chosen are passed over, and bad
+ * lines are counted. */
 #pragma once
 
 #include "text/format/detect.h"
 #include "text/format/field_values.h"
+#include "text/format/log_format.h"
 #include "text/read/bad_lines.h"
+#include "text/read/selection.h"
 #include "text/read/text_input.h"
 
 /* What the first line of our own text records says. */
@@ -22,7 +25,11 @@ struct file_set {
     size_t opened;
     const struct input *given; /* stands for the first path, which is open already */
     struct bad_lines bad_lines;
-    bool stored; /* no file so far could keep us waiting */
+    uint64_t replies, unchosen; /* rows that were left out */
+    struct selection selection;
+    struct log_format log_format;
+    bool is_copy; /* those two are another reader's */
+    bool stored;  /* no file so far could keep us waiting */
 };
 
 struct record_reader {
@@ -30,19 +37,19 @@ struct record_reader {
     struct read_options reading; /* as they apply to the present file */
     struct text_input text;
     struct detected detected;
-    const struct format
-        *first_format; /* as detected; lines with a virtual host change the layout's */
     struct splitter splitter;
     struct field_values values; /* of the present record */
     struct recording recording;
     struct buffer header; /* the line, so that it is known if it comes again */
-    struct slice line;    /* of the present record */
+    struct buffer file_server, key;
+    struct slice line; /* of the present record */
     size_t line_index;
     int trailer_lines; /* still to pass over */
     bool whole_lines;  /* they are keys as they stand, and have no layout */
 };
 
-/* Gets ready for the files that `operands` name. The reader must not move, and is to be closed. */
+/* Gets ready for the files that `operands` name. The reader must not move, and is to be closed.
+ * It exits if the options make no sense. */
 void record_reader_open(struct record_reader *reader, const struct read_options *options,
                         char **operands);
 
@@ -74,8 +81,13 @@ bool record_reader_reject(struct record_reader *reader);
 /* The present record's key, for READ_KEYS: its field in the client's role, or else its line. */
 struct slice record_reader_key(struct record_reader *reader);
 
-/* Looks for the fields afresh in a bad line of a known log, whose JSON keys may have changed in an
- * upgrade. Says whether the record has changed. Keeps error_message(). */
-bool record_reader_reconsider(struct record_reader *reader);
+/* The present record's server, which may be its file's or its container's name. It is empty for a
+ * request that reached no server. */
+[[nodiscard]] bool record_reader_server(struct record_reader *reader, struct slice *name);
+
+static inline bool record_reader_is_timed(const struct record_reader *reader)
+{
+    return layout_has(&reader->detected.layout, ROLE_TIME) && !reader->reading.untimed;
+}
 
 void record_reader_close(struct record_reader *reader);

@@ -15,7 +15,7 @@ constexpr int64_t tick = 100 * MILLISECOND;
 
 /* A trickle is read at most this often. Waking two stages for every row would cost more than all
  * the work on it. */
-constexpr int64_t gathering = 5 * MILLISECOND;
+constexpr int64_t gathering = 20 * MILLISECOND;
 constexpr int TRICKLE_ROWS = 256;
 
 /* In silence the time of a live stream goes on, this much behind, for loggers that buffer. */

@@ -5,26 +5,10 @@
 
 #include <inttypes.h>
 
-static struct slice base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return text_input_plain_name(slice_of(slash ? slash + 1 : path));
-}
-
-/* Without its directory, unless that is all that tells it from another file. */
-static struct slice name_as_server(const struct row_reader *feed, const char *path)
-{
-    for (char **other = feed->reader.files.paths; *other; other++)
-        if (strcmp(*other, path) != 0 && slice_equals(base_name(*other), base_name(path)))
-            return text_input_plain_name(slice_of(path));
-    return base_name(path);
-}
-
 static void forget_cache(struct row_reader *feed)
 {
-    server_cache_destroy(feed->cache);
-    feed->cache = memory_zeroed(1, sizeof *feed->cache);
-    feed->file_server = NAMES_ABSENT;
+    server_cache_destroy(feed->usual.cache);
+    feed->usual = (struct usual_rows){memory_zeroed(1, sizeof *feed->usual.cache), NAMES_ABSENT};
 }
 
 bool row_reader_start(struct row_reader *feed, const struct read_options *reading,
@@ -38,7 +22,7 @@ bool row_reader_start(struct row_reader *feed, const struct read_options *readin
     feed->batch.server_names = &feed->servers;
     forget_cache(feed);
     enum step step = record_reader_next_file(&feed->reader);
-    feed->timed = layout_has(&feed->reader.detected.layout, ROLE_TIME);
+    feed->timed = record_reader_is_timed(&feed->reader);
     if (step == STEP_END)
         return error_set("%s: there are no rows", feed->reader.text.input.name);
     return step == STEP_READY;
@@ -65,31 +49,37 @@ static enum outcome refuse_encoding(struct row_reader *feed)
     return ROW_BAD;
 }
 
+static enum outcome refuse_file_name(struct record_reader *reader)
+{
+    error_record("its server is the file's name, which is not UTF-8: rename the file");
+    reader->reading.strict = true;
+    return ROW_BAD;
+}
+
 static enum outcome find_server(struct row_reader *feed, uint32_t *number)
 {
     struct record_reader *reader = &feed->reader;
     struct slice raw = reader->splitter.record.fields[ROLE_SERVER];
-    if (!layout_has(&reader->detected.layout, ROLE_SERVER)) {
-        if (feed->file_server == NAMES_ABSENT)
-            feed->file_server =
-                names_add(&feed->servers, name_as_server(feed, reader->text.input.name));
-        *number = feed->file_server;
-        return ROW_ADDED;
-    }
-    raw = slice_after(raw, reader->detected.layout.separator && raw.size && raw.data[0] == ' ');
-    if (server_cache_find(feed->cache, raw, number))
+    bool is_unnamed = field_values_lack_server(&reader->values);
+    raw = is_unnamed ? raw
+                     : slice_after(raw, reader->detected.layout.separator && raw.size &&
+                                            raw.data[0] == ' ');
+    if (!is_unnamed && server_cache_find(feed->usual.cache, raw, number))
         return ROW_ADDED;
     struct slice name;
-    if (!field_values_server(&reader->values, &name))
+    if (!record_reader_server(reader, &name))
         return ROW_BAD;
     *number = name.size ? names_find(&feed->servers, name) : NAMES_ABSENT;
     if (!name.size)
         return ROW_ADDED;
     if (*number == NAMES_ABSENT && !utf8_is_valid(name.data, name.size))
-        return refuse_encoding(feed);
+        return is_unnamed ? refuse_file_name(reader) : refuse_encoding(feed);
     if (*number == NAMES_ABSENT)
         *number = names_add(&feed->servers, name);
-    server_cache_put(feed->cache, raw, *number);
+    if (!is_unnamed)
+        server_cache_put(feed->usual.cache, raw, *number);
+    else if (name.data != reader->splitter.record.container.data)
+        feed->usual.file_server = *number;
     return ROW_ADDED;
 }
 
@@ -114,8 +104,6 @@ static enum outcome add_row(struct row_reader *feed)
     struct record_reader *reader = &feed->reader;
     if (reader->reading.purpose == READ_KEYS)
         return add_key_row(feed);
-    if (layout_is_other_kind(&reader->detected.layout, reader->splitter.record.fields[FIELD_KIND]))
-        return ROW_ADDED;
     int64_t time = 0;
     uint32_t server;
     uint32_t address;
@@ -143,49 +131,7 @@ static bool add_record(struct row_reader *feed)
         record->fields[record->more_role] = record->more.items[feed->more_done++];
     else
         feed->more_done = 0, feed->more_count = record->more.count;
-    if (add_row(feed) == ROW_ADDED)
-        return true;
-    if (!feed->more_count && record_reader_reconsider(reader) && add_row(feed) == ROW_ADDED)
-        return true;
-    return record_reader_reject(reader);
-}
-
-/* False if the kernel cannot read lines of this layout. */
-static bool describe_rows(struct row_reader *feed, struct row_shape *shape)
-{
-    struct record_reader *reader = &feed->reader;
-    const struct layout *layout = &reader->detected.layout;
-    if ((!layout->separator && !reader->splitter.found.count) || reader->trailer_lines ||
-        reader->reading.purpose == READ_KEYS ||
-        (reader->reading.text_clients && !layout_has(layout, ROLE_SERVER)))
-        return false;
-    const int *columns = layout->columns;
-    bool two_fields = layout_has(layout, FIELD_TIME_OF_DAY);
-    *shape = (struct row_shape){
-        .separator = layout->separator,
-        .time = columns[ROLE_TIME],
-        .server = columns[ROLE_SERVER],
-        .client = columns[ROLE_CLIENT],
-        .time_end = columns[two_fields ? FIELD_TIME_OF_DAY : ROLE_TIME],
-        .column_count = layout->column_count,
-        .client_has_port = layout_has_client_port(layout),
-        .integer_clients = !layout->own_client,
-        .anchor = layout->separator ? columns[FIELD_KIND] : NO_COLUMN,
-        .text_clients = reader->reading.text_clients,
-        .only_server = feed->file_server,
-        .cache = feed->cache,
-        .found = reader->splitter.found.items,
-        .times = &reader->values.times,
-    };
-    shape->plain = shape->time <= 0 && shape->server == shape->time + 1 && !two_fields &&
-                   shape->client == shape->server + 1 && !reader->reading.time_format &&
-                   layout->column_count == (size_t)shape->client + 1;
-    for (int field = 0; field < FIELD_COUNT; field++)
-        if (columns[field] >= ROW_SHAPE_COLUMNS)
-            return false;
-    return (layout->separator != SEPARATOR_BLANKS || layout->column_count < ROW_SHAPE_COLUMNS) &&
-           (shape->server >= 0 || shape->only_server != NAMES_ABSENT) &&
-           (!two_fields || shape->time_end == shape->time + 1);
+    return add_row(feed) == ROW_ADDED || record_reader_reject(reader);
 }
 
 /* Fills the batch from the lines in memory. */
@@ -197,34 +143,49 @@ static enum reader_step gather(struct row_reader *feed)
     unsigned misses = 0;
     while (batch_has_room(batch)) {
         /* Where the kernel keeps failing, it is tried only now and then. */
-        struct row_shape shape;
-        if ((misses < RETRY || misses % RETRY == 0) && describe_rows(feed, &shape)) {
-            uint32_t before = batch->count;
-            reader->text.kernel->usual_rows(&reader->text.lines, &shape, batch);
-            misses = batch->count > before ? 0 : misses;
-            if (batch->count == BATCH_ROWS)
-                break;
-        }
-        misses++;
+        bool is_turn = misses < RETRY || misses % RETRY == 0;
+        size_t next = reader->text.lines.next;
+        if (is_turn)
+            usual_rows_take(&feed->usual, reader, batch);
+        if (batch->count == BATCH_ROWS)
+            break;
+        misses = reader->text.lines.next > next ? 1 : misses + 1;
         enum reader_step step =
             feed->more_done < feed->more_count ? READER_RECORD : record_reader_next(reader);
         if (step != READER_RECORD)
             return step;
+        uint32_t before = batch->count;
         if (!add_record(feed))
             return READER_FAILED;
+        if (is_turn && batch->count > before)
+            usual_rows_learn(&feed->usual, reader);
     }
     return READER_RECORD;
 }
 
+static void note_lone_server(struct row_reader *feed)
+{
+    const struct record_reader *reader = &feed->reader;
+    if (feed->said_one_server || feed->servers.count != 1 || reader->reading.purpose == READ_KEYS ||
+        reader->reading.needs_end || reader->recording.present || reader->files.is_copy)
+        return;
+    feed->said_one_server = true;
+    program_warn("every request is to one server, '%.*s', so there can be no pairs: name the field "
+                 "that tells servers apart with --server, or give several logs",
+                 SLICE_SHOWN(names_get(&feed->servers, 0)));
+}
+
 static enum step finish(struct row_reader *feed)
 {
-
+    note_lone_server(feed);
     if (feed->serverless_rows)
         program_warn("left out %" PRIu64 " request%s that reached no server", feed->serverless_rows,
                      feed->serverless_rows == 1 ? "" : "s");
     if (feed->good_rows)
         return STEP_END;
-    error_record("%s: there is no good row", feed->reader.text.input.name);
+    error_record("%s: %s", feed->reader.text.input.name,
+                 feed->reader.files.unchosen ? "no row meets --where, --since and --until"
+                                             : "there is no good row");
     return STEP_FAILED;
 }
 
@@ -237,7 +198,7 @@ static enum step read_on(struct row_reader *feed, int64_t deadline)
     forget_cache(feed);
     step = record_reader_next_file(&feed->reader);
     const struct record_reader *reader = &feed->reader;
-    if (step == STEP_READY && (layout_has(&reader->detected.layout, ROLE_TIME) != feed->timed ||
+    if (step == STEP_READY && (record_reader_is_timed(reader) != feed->timed ||
                                reader->reading.text_clients != text_clients)) {
         error_record(
             "%s: it cannot be merged with the files before it: only one of them has times, "
@@ -250,6 +211,8 @@ static enum step read_on(struct row_reader *feed, int64_t deadline)
 
 enum step row_reader_next(struct row_reader *feed, int64_t deadline)
 {
+    constexpr uint64_t TELLING_ROWS = 1000; /* of a stream, which may never end */
+    const struct read_options *reading = &feed->reader.reading;
     struct batch *batch = &feed->batch;
     batch_clear(batch);
     batch->has_times = feed->timed;
@@ -257,7 +220,11 @@ enum step row_reader_next(struct row_reader *feed, int64_t deadline)
         enum reader_step gathered = feed->mark_pending ? READER_MARK : gather(feed);
         if (gathered == READER_FAILED)
             return STEP_FAILED;
+        if (reading->client_prefix && reading->purpose == READ_REQUESTS && !reading->text_clients)
+            selection_widen_all(&feed->reader.files.selection, batch);
         feed->good_rows += batch->count;
+        if (feed->good_rows >= TELLING_ROWS && !feed->reader.files.stored)
+            note_lone_server(feed);
         feed->mark_pending = gathered == READER_MARK && batch->count;
         batch->time = feed->reader.recording.time;
         if (batch->count || gathered == READER_MARK)
@@ -284,6 +251,6 @@ void row_reader_close(struct row_reader *feed)
 {
     record_reader_close(&feed->reader);
     names_free(&feed->servers);
-    server_cache_destroy(feed->cache);
+    server_cache_destroy(feed->usual.cache);
     buffer_free(&feed->batch.labels);
 }

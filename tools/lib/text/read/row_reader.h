@@ -1,18 +1,17 @@
 /* Turns the records of one file after another into batches, in the order in which they stand. */
 #pragma once
 
-#include "text/read/record_reader.h"
+#include "text/read/usual_rows.h"
 
 struct row_reader {
-
     struct record_reader reader;
     uint64_t hash_seed; /* for keys */
 
     bool timed; /* as the first file is, so must all be */
 
     struct names servers;
-    struct server_cache *cache;
-    uint32_t file_server; /* for a file with no server field */
+    struct usual_rows usual;
+    bool said_one_server;
 
     uint64_t good_rows, serverless_rows;
     size_t more_done, more_count; /* further values of the present record */

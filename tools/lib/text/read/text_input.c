@@ -4,25 +4,27 @@
 #include "base/io/output.h"
 #include "base/program.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 /* Files that are not UTF-8 text, by their first bytes. */
 static const struct signature {
     struct slice start;
     const char *what, *command;
-    const char *suffix; /* for those that we decompress ourselves */
 } signatures[] = {
-    {{"\x1F\x8B", 2}, "gzip data", "gzip", ".gz"},
-    {{"\x28\xB5\x2F\xFD", 4}, "zstd data", "zstd", ".zst"},
-    {{"\xFD\x37zXZ", 5}, "xz data", "xz", ".xz"},
-    {{"BZh91AY&SY", 10}, "bzip2 data", "bzip2", ".bz2"},
+    {{"\x1F\x8B", 2}, "gzip data", "gzip -dc"},
+    {{"\x28\xB5\x2F\xFD", 4}, "zstd data", "zstd -dc"},
+    {{"\xFD\x37zXZ", 5}, "xz data", "xz -dc"},
+    {{"BZh91AY&SY", 10}, "bzip2 data", "bzip2 -dc"},
+    {{"PAR1\x15", 5}, "a Parquet file", "a tool that writes CSV, such as duckdb -csv"},
+    {{"Obj\1", 4}, "an Avro file", "avro-tools tojson"},
+    {{"SQLite format 3", 15}, "an SQLite database", "sqlite3 -csv -header"},
+    {{"\xD4\xC3\xB2\xA1", 4}, "a packet capture", "zeek -r"},
+    {{"\n\r\r\n", 4}, "a packet capture", "zeek -r"},
+    {{"\x0C\xA5", 2}, "nfdump's binary format", "nfdump -o csv -r"},
+    {{"LPKSHHRH", 8}, "a systemd journal", "journalctl --file"},
+    {{"\xD0\xCF\x11\xE0", 4}, "an old Excel workbook", "a spreadsheet, and save it as CSV"},
     {{"\xFF\xFE\0\0", 4}, "UTF-32", "iconv -f UTF-32 -t UTF-8"},
     {{"\0\0\xFE\xFF", 4}, "UTF-32", "iconv -f UTF-32 -t UTF-8"},
     {{"\xFF\xFE", 2}, "UTF-16", "iconv -f UTF-16 -t UTF-8"},
@@ -43,46 +45,6 @@ static const struct signature *signature_of(struct slice bytes)
     return nullptr;
 }
 
-struct slice text_input_plain_name(struct slice path)
-{
-    for (size_t i = 0; signatures[i].suffix; i++) {
-        size_t size = strlen(signatures[i].suffix);
-        if (path.size > size && slice_is(slice_after(path, path.size - size), signatures[i].suffix))
-            path.size -= size;
-    }
-    return path;
-}
-
-static bool start_decompressor(struct text_input *text, const struct signature *signature)
-{
-    struct input *input = &text->input;
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        return error_set("%s: %s", input->name, strerror(errno));
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, input->descriptor, STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-    posix_spawnattr_t attributes;
-    sigset_t quiet_ending;
-    posix_spawnattr_init(&attributes);
-    sigemptyset(&quiet_ending);
-    sigaddset(&quiet_ending, SIGPIPE);
-    posix_spawnattr_setsigdefault(&attributes, &quiet_ending);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
-    int failure = posix_spawnp(&text->decompressor, signature->command, &actions, &attributes,
-                               (char *[]){(char *)signature->command, "-dc", nullptr}, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
-    close(ends[1]);
-    pipe_enlarge(ends[0]);
-    input->descriptor = ends[0];
-    input->is_file = false;
-    text->decompressor_name = signature->command;
-    return !failure || error_set("%s is %s, and %s cannot be run: %s", input->name, signature->what,
-                                 signature->command, strerror(failure));
-}
-
 void text_input_start_inside(struct text_input *text, const struct input *input)
 {
     *text = (struct text_input){
@@ -101,13 +63,8 @@ bool text_input_start(struct text_input *text, const struct input *input)
     text->checked = false;
     if (input->is_file && isatty(STDERR_FILENO))
         text->next_progress = clock_steady() + SECOND;
-    char start[16];
-    ssize_t size = text->stored && input->descriptor != STDIN_FILENO && !input->bytes_read
-                       ? pread(input->descriptor, start, sizeof start, 0)
-                       : 0;
-    const struct signature *signature =
-        size > 0 ? signature_of((struct slice){start, (size_t)size}) : nullptr;
-    return !signature || !signature->suffix || start_decompressor(text, signature);
+    bool is_fresh = text->stored && input->descriptor != STDIN_FILENO && !input->bytes_read;
+    return !is_fresh || decompress_start(&text->input, &text->decompression);
 }
 
 /* ASCII in UTF-16 has a NUL in every other byte. */
@@ -119,17 +76,31 @@ static const char *unmarked_utf16(struct slice bytes)
     return bytes.size >= 4 && !at[0] && at[1] && !at[2] && at[3] ? "UTF-16BE" : nullptr;
 }
 
+/* A run of NULs counts once: a log that was truncated under its writer has one. */
+static bool is_binary(struct slice bytes)
+{
+    size_t controls = 0;
+    size_t size = bytes.size < 1024 ? bytes.size : 1024;
+    for (size_t at = 1; at < size; at++)
+        controls += (unsigned char)bytes.data[at] < '\a' && (bytes.data[at] || bytes.data[at - 1]);
+    return controls > 4 && 128 * controls > size;
+}
+
 static bool check_start(struct text_input *text)
 {
     const char *name = text->input.name;
     struct slice bytes = input_unread(&text->input);
     const struct signature *signature = signature_of(bytes);
     if (signature)
-        return error_set("%s is %s, not UTF-8 text: pass it through %s%s", name, signature->what,
-                         signature->command, signature->suffix ? " -dc" : "");
+        return error_set("%s is %s, not UTF-8 text: pass it through %s", name, signature->what,
+                         signature->command);
     if (unmarked_utf16(bytes))
         return error_set("%s is UTF-16, not UTF-8 text: pass it through iconv -f %s -t UTF-8", name,
                          unmarked_utf16(bytes));
+    if (is_binary(bytes))
+        return error_set("%s is %s, not UTF-8 text", name,
+                         bytes.size > 262 && !memcmp(bytes.data + 257, "ustar", 5) ? "a tar archive"
+                                                                                   : "binary data");
     struct slice rest = bytes;
     struct slice first_line = slice_trim(slice_cut(&rest, '\n'));
     if (!rest.size && memchr(first_line.data, '\r', first_line.size))
@@ -158,12 +129,9 @@ static void show_progress(struct text_input *text, bool done)
 
 static bool finish_decompressor(struct text_input *text)
 {
-    int status = 0;
-    if (text->decompressor)
-        waitpid(text->decompressor, &status, 0);
-    text->decompressor = 0;
-    return status == 0 || error_set("%s: %s could not decompress all of it", text->input.name,
-                                    text->decompressor_name);
+    struct decompression *decompression = text->decompression;
+    text->decompression = nullptr;
+    return !decompression || decompress_finish(decompression);
 }
 
 static enum step read_more(struct text_input *text, int64_t deadline)
@@ -229,10 +197,11 @@ enum step text_input_fill(struct text_input *text, int64_t deadline)
 void text_input_close(struct text_input *text)
 {
     show_progress(text, true);
-    if (text->stored_descriptor != text->input.descriptor)
-        close(text->stored_descriptor);
+    bool has_own_descriptor = text->stored_descriptor != text->input.descriptor;
     input_close(&text->input);
     finish_decompressor(text);
+    if (has_own_descriptor)
+        close(text->stored_descriptor);
     array_free(&text->ends);
     *text = (struct text_input){};
 }

@@ -1,11 +1,10 @@
 /* A text file or stream as runs of whole lines. It drops a byte-order mark, supplies a missing last
- * newline, starts the decompressor for a compressed file, and refuses what is not UTF-8. */
+ * newline, decompresses a compressed file, and refuses what is not UTF-8. */
 #pragma once
 
 #include "base/io/input.h"
+#include "text/read/decompress.h"
 #include "text/scan/scan.h"
-
-#include <sys/types.h>
 
 constexpr int TEXT_LINE_LIMIT = 16 << 20;
 
@@ -19,8 +18,7 @@ struct text_input {
     ARRAY(uint32_t) ends;
     size_t searched; /* unread bytes that are known to hold no newline */
     bool checked;
-    pid_t decompressor;
-    const char *decompressor_name;
+    struct decompression *decompression;
     int stored_descriptor; /* how far it has been read shows the progress */
     int64_t next_progress;
     bool progress_shown;
@@ -41,8 +39,5 @@ static inline uint64_t text_input_line_number(const struct text_input *text, siz
 {
     return text->lines_before + line + 1;
 }
-
-/* The file's name without a compressor's suffix. */
-struct slice text_input_plain_name(struct slice path);
 
 void text_input_close(struct text_input *text);

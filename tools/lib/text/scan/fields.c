@@ -42,6 +42,14 @@ struct slice fields_take(struct slice *line, char separator, bool *open)
     return field;
 }
 
+size_t fields_count(struct slice line, char separator)
+{
+    size_t count = 0;
+    for (bool open = false; line.data; count++)
+        fields_take(&line, separator, &open);
+    return count;
+}
+
 static bool is_wrapped(struct slice text, char open, char close)
 {
     return text.size >= 2 && text.data[0] == open && text.data[text.size - 1] == close;

@@ -2,6 +2,7 @@
 
 #include <simdjson.h>
 
+#include <algorithm>
 #include <cstring>
 #include <new>
 #include <string>
@@ -14,12 +15,15 @@ using simdjson::error_code;
 struct json {
     od::parser parser;
     std::string unescaped; /* copies of escaped strings, with the margins that visitors may load */
+    std::string masked;    /* a copy of a line that is not UTF-8 */
+    const char *unmasked;  /* that line, while the copy is in use */
 };
 
 namespace
 {
 
 constexpr size_t margin = 32;
+constexpr char mask = 0x7F;
 
 enum class aim { values, values_as_they_stand, objects };
 
@@ -38,6 +42,11 @@ template <aim Aim>
 error_code follow_object(search &search, od::object object, const json_place &here);
 template <aim Aim> error_code follow_array(search &search, od::array array, const json_place &here);
 
+INLINED const char *in_line(const struct json *json, const char *text)
+{
+    return json->unmasked ? json->unmasked + (text - json->masked.data()) : text;
+}
+
 /* Leaves `text` without data for null. */
 template <aim Aim>
 INLINED error_code scalar_text(search &search, od::value &value, std::string_view &text)
@@ -55,12 +64,14 @@ INLINED error_code scalar_text(search &search, od::value &value, std::string_vie
     }
     if (text.size() >= 2 && text.back() == '"' &&
         (!search.has_escapes || text.find('\\') == std::string_view::npos)) {
-        text = std::string_view(text.data() + 1, text.size() - 2);
+        text = std::string_view(in_line(search.json, text.data()) + 1, text.size() - 2);
         return simdjson::SUCCESS;
     }
     if (Aim == aim::values_as_they_stand)
         return not_as_it_stands;
     SIMDJSON_TRY(value.get_string().get(text));
+    if (search.json->unmasked && text.contains(mask))
+        return simdjson::UTF8_ERROR;
     std::string &copies = search.json->unescaped;
     copies.append(text);
     text = std::string_view(copies).substr(copies.size() - text.size());
@@ -108,7 +119,7 @@ INLINED error_code follow(search &search, od::value value, const json_place &her
         return follow_object<Aim>(search, object, here);
     std::string_view text;
     SIMDJSON_TRY(object.raw_json().get(text));
-    search.visit(search.context, 0, text.data(), text.rfind('}') + 1);
+    search.visit(search.context, 0, in_line(search.json, text.data()), text.rfind('}') + 1);
     return simdjson::SUCCESS;
 }
 
@@ -182,7 +193,8 @@ error_code list_paths(od::object object, const std::string &prefix, json_visitor
         SIMDJSON_TRY(member.unescaped_key().get(key));
         SIMDJSON_TRY(member.value().type().get(type));
         std::string path = prefix + std::string(key);
-        if (type == od::json_type::string || type == od::json_type::number)
+        if (type == od::json_type::string || type == od::json_type::number ||
+            type == od::json_type::boolean)
             visit(context, 0, path.data(), path.size());
         if (type == od::json_type::object && path.size() < longest_prefix) {
             SIMDJSON_TRY(member.value().get_object().get(inner));
@@ -199,6 +211,13 @@ const char *with_object(struct json *json, const char *line, size_t size, Work w
     od::object object;
     error_code error =
         json->parser.iterate(line, size, size + simdjson::SIMDJSON_PADDING).get(document);
+    /* nginx copies a header's bytes as they came, and that must not cost the other fields. */
+    json->unmasked = error == simdjson::UTF8_ERROR ? line : nullptr;
+    if (json->unmasked) {
+        json->masked.assign(line, size).append(simdjson::SIMDJSON_PADDING, ' ');
+        std::ranges::replace_if(json->masked, [](char byte) { return byte & 0x80; }, mask);
+        error = json->parser.iterate(json->masked.data(), size, json->masked.size()).get(document);
+    }
     if (!error)
         error = document.get_object().get(object);
     if (!error)
@@ -231,7 +250,7 @@ const char *search_line(struct json *json, const char *line, size_t size, const 
 
 struct json *json_create()
 {
-    return new (std::nothrow) json;
+    return new (std::nothrow) json{};
 }
 
 void json_destroy(struct json *json)
@@ -257,6 +276,7 @@ void json_find_in_lines(struct json *json, const char *text, const uint32_t *end
 {
     for (size_t line = 0; line < count; line++)
         values[line].usual = false;
+    json->unmasked = nullptr;
     uint32_t first = ends[-1] + 1;
     size_t size = ends[count - 1] - first;
     od::document_stream stream;

@@ -26,21 +26,23 @@ const char *json_find(struct json *json, const char *line, size_t size,
 const char *json_each(struct json *json, const char *line, size_t size,
                       const struct json_plan *plan, json_visitor *visit, void *context);
 
+constexpr int JSON_MOST_PATHS_AT_ONCE = 9;
+
 /* The values of one line, by path; null where there is none. */
 struct json_values {
-    const char *texts[JSON_MOST_PATHS];
-    uint32_t sizes[JSON_MOST_PATHS];
+    const char *texts[JSON_MOST_PATHS_AT_ONCE];
+    uint32_t sizes[JSON_MOST_PATHS_AT_ONCE];
     bool usual; /* if not, the line is for json_find to deal with */
 };
 
 constexpr int JSON_MOST_BYTES_AT_ONCE = 1 << 20;
 
-/* Finds a plan that has no [] in `count` lines at once, which is twice as quick. Line i runs from
- * ends[i - 1] + 1 to ends[i]. */
+/* Finds a plan of few paths, with no [], in `count` lines at once, which is twice as quick. Line i
+ * runs from ends[i - 1] + 1 to ends[i]. */
 void json_find_in_lines(struct json *json, const char *text, const uint32_t *ends, size_t count,
                         const struct json_plan *plan, struct json_values *values);
 
-/* Gets the path of each string and number outside arrays, for choosing among them. */
+/* Gets the path of each string, number and boolean outside arrays, for choosing among them. */
 const char *json_list_paths(struct json *json, const char *line, size_t size, json_visitor *visit,
                             void *context);
 

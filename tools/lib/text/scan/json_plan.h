@@ -10,7 +10,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-constexpr int JSON_MOST_PATHS = 5;
+constexpr int JSON_MOST_PATHS = 23;
 
 constexpr size_t JSON_ANY_INDEX = SIZE_MAX;
 

@@ -170,12 +170,43 @@ static bool parse_number(struct slice text, int64_t *time)
     return (digits <= 17 && number_parse_scaled(text, unit, time)) || parse_scientific(text, time);
 }
 
+/* A day ahead is allowed, for logs in local time. */
+static void supply_year(struct tm *date)
+{
+    time_t latest = time(nullptr) + DAY / SECOND;
+    bool is_leap_day = date->tm_mon == 1 && date->tm_mday == 29;
+    struct tm trial;
+    gmtime_r(&latest, &trial);
+    for (date->tm_year = trial.tm_year;; date->tm_year--) {
+        trial = *date;
+        if (timegm(&trial) <= latest && (!is_leap_day || trial.tm_mon == 1))
+            return;
+    }
+}
+
+/* Days from the end of 1899, to the millisecond. */
+static bool parse_spreadsheet(struct slice text, int64_t *time)
+{
+    constexpr double days_to_1970 = 25569;
+    char number[32];
+    double days;
+    if (!slice_to_string(text, number, sizeof number))
+        return false;
+    if (strchr(number, ','))
+        *strchr(number, ',') = '.';
+    if (!number_parse_real(slice_of(number), &days) || fabs(days) > 1e6)
+        return false;
+    *time = llround((days - days_to_1970) * 86400e3) * MILLISECOND;
+    return true;
+}
+
 static bool parse_by_format(const char *format, struct slice text, int64_t *time)
 {
     char string[256];
     char head[256];
     const char *split = strstr(format, "%f");
-    struct tm date = {.tm_year = 70, .tm_mday = 1};
+    constexpr int UNSET = -10000;
+    struct tm date = {.tm_year = UNSET, .tm_mday = 1};
     int64_t fraction = 0;
     if (!slice_to_string(text, string, sizeof string) ||
         !slice_to_string(split ? slice_between(format, split) : slice_of(format), head,
@@ -190,6 +221,9 @@ static bool parse_by_format(const char *format, struct slice text, int64_t *time
     /* strptime takes any name for a zone, and ignores it. */
     if (strstr(format, "%Z") && !strstr(string, "UTC") && !strstr(string, "GMT"))
         return false;
+    if (date.tm_year == UNSET && (strcasestr(format, "%b") || strstr(format, "%m")))
+        supply_year(&date);
+    date.tm_year = date.tm_year == UNSET ? 70 : date.tm_year;
     int64_t offset = date.tm_gmtoff;
     int64_t seconds = timegm(&date) - offset;
     if (!rest || *rest || llabs(seconds) > TIMESTAMP_SECONDS_LIMIT * 9)
@@ -206,12 +240,23 @@ static bool starts_as_date(struct slice text)
 bool timestamp_parse(struct timestamp_reader *reader, struct slice text, int64_t *time)
 {
     if (reader->format)
-        return parse_by_format(reader->format, text, time);
+        return !strcmp(reader->format, TIMESTAMP_SECONDS) ? parse_number(text, time)
+               : !strcmp(reader->format, TIMESTAMP_SPREADSHEET)
+                   ? parse_spreadsheet(text, time)
+                   : parse_by_format(reader->format, text, time);
+    if (text.size == 15 && text.data[3] == ' ')
+        return parse_by_format("%b %d %T", text, time);
     /* As milliseconds this would be past the year 2600. */
     if (text.size == 14 && slice_starts_with(text, "20") &&
         parse_by_format("%Y%m%d%H%M%S", text, time))
         return true;
     return starts_as_date(text) ? parse_calendar(reader, text, time) : parse_number(text, time);
+}
+
+bool timestamp_is_date(struct slice text)
+{
+    return starts_as_date(text) &&
+           timestamp_parse(&(struct timestamp_reader){}, text, &(int64_t){});
 }
 
 bool timestamp_is_calendar(struct slice text, int64_t time)

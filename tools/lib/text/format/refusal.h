@@ -1,0 +1,12 @@
+/* Says why a file has no layout, and which options would settle it. Each leaves error_message(). */
+#pragma once
+
+#include "text/format/layout_score.h"
+
+void refusal_for_field(struct slice name, const struct names *names);
+
+void refusal_for_role(const struct read_options *reading, enum role role,
+                      const struct names *names);
+
+/* Nothing fits the lines, of which `first` is one. */
+void refusal_for_lines(const struct layout_scores *scores, struct slice first);

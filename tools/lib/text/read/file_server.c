@@ -1,0 +1,47 @@
+#include "text/read/file_server.h"
+
+#include "text/format/pattern.h"
+
+/* Its two groups make the name. Numbers that are a part of an address are not a rotation's. */
+static const char expression[] =
+    "(?s)^((?:.*/)?(?:\\d+\\.\\d+\\.\\d+\\.\\d+)?+[^/]*?)"
+    "(?:(?<=[^/"
+    "])[._-](?:19|20)\\d\\d-?[01]\\d-?[0-3]\\d(?:[-_T.]?\\d++)*+(\\.log|\\.txt|\\.json)?)?"
+    "(?:(?<=[^/])\\.\\d{1,4})?(?:\\.(?:gz|zst|xz|bz2|lz4))?$";
+
+static struct slice add_plain_path(struct buffer *out, const char *path)
+{
+    struct matcher matcher = {};
+    size_t start = out->size;
+    if (pattern_match(pattern_get(slice_of(expression)), &matcher, slice_of(path)) == MATCH_YES) {
+        buffer_add_slice(out, matcher_group(&matcher, 1));
+        if (matcher_group(&matcher, 2).data)
+            buffer_add_slice(out, matcher_group(&matcher, 2));
+    } else {
+        buffer_add_string(out, path);
+    }
+    matcher_free(&matcher);
+    return slice_after(buffer_slice(out), start);
+}
+
+static struct slice without_folder(struct slice path)
+{
+    const char *slash = path.size ? memrchr(path.data, '/', path.size) : nullptr;
+    return slash ? slice_between(slash + 1, slice_end(path)) : path;
+}
+
+void file_server_name(struct buffer *name, const char *path, char **paths)
+{
+    struct buffer own = {};
+    struct buffer other = {};
+    struct slice plain = add_plain_path(&own, path);
+    bool has_namesake = false;
+    for (; *paths && !has_namesake; paths++, other.size = 0) {
+        struct slice its = add_plain_path(&other, *paths);
+        has_namesake =
+            !slice_equals(its, plain) && slice_equals(without_folder(its), without_folder(plain));
+    }
+    buffer_add_slice(name, has_namesake ? plain : without_folder(plain));
+    buffer_free(&own);
+    buffer_free(&other);
+}

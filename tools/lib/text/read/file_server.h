@@ -1,0 +1,8 @@
+/* The server that a file stands for, when its lines name none. */
+#pragma once
+
+#include "base/containers/buffer.h"
+
+/* Appends the name of `path`, without what rotation and compression added to it. It has no folder,
+ * unless that is all that tells it from another of `paths`. */
+void file_server_name(struct buffer *name, const char *path, char **paths);
