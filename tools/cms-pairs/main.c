@@ -84,6 +84,7 @@ int main(int argc, char **argv)
     join_sketcher();
     results_write_header(&output, &writer, &lines.pacing);
     finder = pairs_create(&writer.query, &segment.shape);
+    pairs_replica(finder)->held.is_frugal = lines.pacing.clock == STREAM_ARRIVAL;
     struct place place = {};
     struct slide_line line;
     struct slice fields;

@@ -4,7 +4,12 @@
 
 static size_t home_of(const struct held_counts *held, uint64_t key)
 {
-    return hash_quickly(key) >> held->shift;
+    return hash_scale(hash_quickly(key), held->slot_count);
+}
+
+ALWAYS_INLINE size_t after(const struct held_counts *held, size_t at)
+{
+    return at + 1 < held->slot_count ? at + 1 : 0;
 }
 
 /* The slot that holds the client, or the free one where it belongs. */
@@ -12,7 +17,7 @@ ALWAYS_INLINE struct count *slot_of(const struct held_counts *held, uint64_t key
 {
     size_t at = home_of(held, key);
     while (held->slots[at].requests && held->slots[at].key != key)
-        at = (at + 1) & (held->slot_count - 1);
+        at = after(held, at);
     return &held->slots[at];
 }
 
@@ -22,11 +27,14 @@ static struct visits *visits_of(const struct held_counts *held, const struct cou
 }
 
 /* A small table is kept emptier, which spares most mispredicted branches. */
-static size_t slots_for(size_t clients)
+static size_t slots_for(const struct held_counts *held, size_t clients)
 {
     constexpr size_t SMALL = 1 << 14;
-    size_t wanted = clients + clients * 4 / 5 + 2 * (clients < SMALL ? clients : SMALL);
-    return (size_t)64 << (64 - __builtin_clzll(wanted / 32 | 1)) >> 1;
+    size_t spare =
+        held->is_frugal ? clients / 2 : clients * 4 / 5 + 2 * (clients < SMALL ? clients : SMALL);
+    size_t wanted = clients + spare + 32;
+    size_t step = (size_t)1 << (63 - held->is_frugal - __builtin_clzll(wanted));
+    return (wanted / step + 1) * step;
 }
 
 static void resize(struct held_counts *held, size_t slot_count)
@@ -35,7 +43,7 @@ static void resize(struct held_counts *held, size_t slot_count)
     size_t old_count = held->slot_count;
     held->slots = memory_zeroed(slot_count, sizeof *old);
     held->slot_count = slot_count;
-    held->shift = (unsigned)__builtin_clzll(slot_count - 1);
+
     for (size_t i = 0; i < old_count; i++)
         if (old[i].requests)
             *slot_of(held, old[i].key) = old[i];
@@ -47,10 +55,11 @@ static void resize(struct held_counts *held, size_t slot_count)
 ALWAYS_INLINE void free_slot(struct held_counts *held, struct count *slot)
 {
     struct count *slots = held->slots;
-    size_t mask = held->slot_count - 1;
+
     size_t gap = (size_t)(slot - slots);
-    for (size_t at = (gap + 1) & mask; slots[at].requests; at = (at + 1) & mask) {
-        bool moves = ((at - home_of(held, slots[at].key)) & mask) >= ((at - gap) & mask);
+    for (size_t at = after(held, gap); slots[at].requests; at = after(held, at)) {
+        /* Distances that go round the end wrap too, and keep their order. */
+        bool moves = at - home_of(held, slots[at].key) >= at - gap;
         slots[gap] = slots[at];
         gap = moves ? at : gap;
     }
@@ -196,7 +205,7 @@ static bool apply_span(struct held_counts *held, struct count_span span, const s
     for (size_t done = 0; done < span.count; done += BLOCK) {
         struct count_span block = {span.items + done,
                                    span.count - done < BLOCK ? span.count - done : BLOCK};
-        size_t needed = slots_for(held->client_count + block.count);
+        size_t needed = slots_for(held, held->client_count + block.count);
         if (needed > held->slot_count)
             resize(held, needed);
         if (!(span.leaving ? apply_block(held, block, shape, level, true)
@@ -241,8 +250,8 @@ bool held_counts_apply(struct held_counts *held, const struct snapshot *snapshot
     array_extend(&held->servers, server_count);
     size_t most =
         snapshot->whole && snapshot->counts.count ? snapshot->counts.items->count * 7 / 8 : 0;
-    if (!held->slots || held->slot_count > 8 * slots_for(held->client_count + (1 << 10)))
-        resize(held, slots_for(held->client_count + most));
+    if (!held->slots || held->slot_count > 8 * slots_for(held, held->client_count + (1 << 10)))
+        resize(held, slots_for(held, held->client_count + most));
     ARRAY_EACH (span, &snapshot->counts)
         if (!apply_span(held, *span, shape, snapshot->level))
             return false;
@@ -289,5 +298,6 @@ void held_counts_free(struct held_counts *held)
     memory_free(held->slots);
     memory_free(held->matrix);
     *held = (struct held_counts){.wants_labels = held->wants_labels,
-                                 .keeps_all_labels = held->keeps_all_labels};
+                                 .keeps_all_labels = held->keeps_all_labels,
+                                 .is_frugal = held->is_frugal};
 }

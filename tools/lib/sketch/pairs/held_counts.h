@@ -24,7 +24,7 @@ struct held_totals {
 struct held_counts {
     struct count *slots; /* with no requests if free */
     size_t slot_count, client_count;
-    unsigned shift;
+    bool is_frugal; /* a fuller table is a fifth slower, which a live run can afford */
     ARRAY(struct visits) shared;
     ARRAY(uint32_t) unused_shared;
     ARRAY(struct held_totals) servers;
