@@ -59,7 +59,7 @@ takes_option() {
 # Sets $stage to the one that the option is for.
 find_stage() {
     for stage in pairs sketch report parse; do
-        takes_option $stage "$1" && return
+        takes_option "$stage" "$1" && return
     done
     misuse "unknown option $1; --help lists the options"
 }

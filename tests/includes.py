@@ -1,4 +1,4 @@
-"""Checks the layout of tools/: includes point one way, none go in a circle, and folders are small."""
+"""Checks that includes point one way, with no circle, and that no folder is crowded."""
 
 import graphlib
 import re

@@ -70,7 +70,7 @@ load common
         read -r tau hold <<<"$setting"
         stages="cms-parse trace | cms-sketch --epsilon 0.02 --window 4 --hold $hold"
         run_line "$stages | python3 '$ROOT/tests/pair_counter.py' $tau | cms-report | cut -f1-4"
-        equals "$status $output" "0 $(bash -c "$stages" | cms-pairs --tau $tau --estimator min | cms-report | cut -f1-4)"
+        equals "$status $output" "0 $(bash -c "$stages" | cms-pairs --tau "$tau" --estimator min | cms-report | cut -f1-4)"
         (($(cut -f2 <<<"$output" | sort -u | wc -l) > 2))
     done
 }

@@ -128,7 +128,14 @@ def half_year() -> str:
 
 
 def log_case(make: Callable[[], Path], read: Callable[[Path], peers.Plans]) -> Callable[[], str]:
-    return lambda: beside_duckdb(pipeline(make()), read(make()), same_job=False)
+    """DuckDB only reads, so it is set beside cms-parse, and then beside the whole pipeline."""
+    def measure() -> str:
+        whole, reports = pipeline(make())
+        parsing = shell(f"cms-parse '{make()}' >/dev/null")[0]
+        return (f"all stages {whole:.3f} s; cms-parse "
+                + beside_duckdb((parsing, reports), read(make()), same_job=False))
+
+    return measure
 
 
 def beside(ours: str, peer: str, name: str) -> str:
@@ -187,7 +194,8 @@ def spark() -> str:
     if not home.exists():
         return "not run: it needs what make test-spark installs"
     python = f"JAVA_HOME={home}/lib/jvm SPARK_LOCAL_IP=127.0.0.1 PATH={home}/bin:$PATH python3"
-    seconds, reports = shell(f"{python} $(command -v cms-spark) --master local[2] --tau 3000 {path}")
+    ours = "$(command -v cms-spark) --master local[2] --tau 3000"
+    seconds, reports = shell(f"{python} {ours} {path}")
     peer = Path(__file__).with_name("spark_sql.py")
     peer_seconds, exact = shell(f"{python} {peer} local[2] {path} 3000")
     return (f"{seconds:.1f} s, {peer_seconds / seconds:.1f}x Spark SQL ({peer_seconds:.0f} s); "

@@ -66,8 +66,11 @@ def beside_duckdb(ours: tuple[float, str], plans: peers.Plans, same_job: bool = 
         peer_seconds, answer = best_time([DUCKDB, "-csv", "-noheader", "-c", query], RUNS)
         exact = int(answer.split(",")[0])
         rows = int(reports.splitlines()[-1].split("\t")[0])
-        agrees = abs(exact - total(reports, 1)) <= total(reports, 6) and exact <= total(reports, 3) \
-            if same_job else exact == rows
+        if same_job:
+            agrees = exact <= total(reports, 3)
+            agrees &= abs(exact - total(reports, 1)) <= total(reports, 6)
+        else:
+            agrees = exact == rows
         if not agrees:
             sys.exit(f"DuckDB's answer, {exact}, does not agree with ours")
         lines.append(f"{peer_seconds / seconds:5.1f}x DuckDB, {name} ({peer_seconds:.2f} s)")

@@ -1,5 +1,6 @@
 /* The first line is a --log-format or a --pattern, and the rest is a log. */
 #include "fuzz.h"
+#include "text/format/log_format.h"
 #include "text/read/requests.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

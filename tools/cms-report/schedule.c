@@ -104,8 +104,10 @@ enum step schedule_next(struct schedule *schedule, struct report *report, int64_
     while (step == STEP_IDLE && !schedule->done) {
         if (!schedule->line_waits && !line_has_come(&lines->input, deadline))
             return STEP_IDLE;
-        switch (schedule->line_waits ? LINE_SLIDE
-                                     : lines_next(lines, &schedule->line, &schedule->fields)) {
+        enum line_step next = schedule->line_waits
+                                  ? LINE_SLIDE
+                                  : lines_next(lines, &schedule->line, &schedule->fields);
+        switch (next) {
         case LINE_FAILED: return STEP_FAILED;
         case LINE_NO_MORE: return present_last(schedule, report);
         case LINE_END: break;

@@ -21,6 +21,7 @@ struct schedule {
 bool schedule_open(struct schedule *schedule, const char *path, int64_t every);
 
 /* Reads on to the next report, or returns STEP_IDLE once `deadline` has passed. */
-enum step schedule_next(struct schedule *schedule, struct report *report, int64_t deadline);
+[[nodiscard]] enum step schedule_next(struct schedule *schedule, struct report *report,
+                                      int64_t deadline);
 
 void schedule_close(struct schedule *schedule);

@@ -4,4 +4,4 @@
 #include "schedule.h"
 
 /* Shows the reports until the user quits. The screen is restored before it returns. */
-bool top_run(struct schedule *schedule, struct report *report);
+[[nodiscard]] bool top_run(struct schedule *schedule, struct report *report);

@@ -5,7 +5,7 @@
 #include "base/containers/buffer.h"
 
 /* Appends a tag unless it is empty. Fails if it is not UTF-8 or is too long. */
-bool tags_add(struct buffer *tags, struct slice tag, bool fold_case);
+[[nodiscard]] bool tags_add(struct buffer *tags, struct slice tag, bool fold_case);
 
 /* Appends each #word of the text, without its mark. */
 bool tags_add_hashtags(struct buffer *tags, struct slice text, bool fold_case);

@@ -20,7 +20,8 @@ bool publisher_open(struct publisher *publisher, const char *name, const struct 
 
 /* Copies in what readers need to know of the window, and sets publisher->latest. STEP_IDLE if at
  * `deadline` readers were still too far behind. */
-enum step publisher_put(struct publisher *publisher, const struct window *window, int64_t deadline);
+[[nodiscard]] enum step publisher_put(struct publisher *publisher, const struct window *window,
+                                      int64_t deadline);
 
 /* Tells onlookers of the latest slide. */
 void publisher_set_status(struct publisher *publisher, const struct slide *slide, uint64_t skipped);

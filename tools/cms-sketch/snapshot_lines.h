@@ -25,7 +25,8 @@ bool snapshot_lines_open(struct snapshot_lines *lines, const struct shape *shape
 
 /* STEP_IDLE if the slide is a live one that readers leave no room for: it is then skipped, and
  * counted. */
-enum step snapshot_lines_publish(struct snapshot_lines *lines, const struct window *window,
-                                 const struct slide *slide);
+[[nodiscard]] enum step snapshot_lines_publish(struct snapshot_lines *lines,
+                                               const struct window *window,
+                                               const struct slide *slide);
 
 void snapshot_lines_close(struct snapshot_lines *lines);

@@ -15,22 +15,23 @@ struct state_file {
 };
 
 /* Creates the file if need be, and locks it. */
-bool state_file_open(struct state_file *state, const char *path, const struct export_header *header,
-                     int64_t window, const struct source *source);
+[[nodiscard]] bool state_file_open(struct state_file *state, const char *path,
+                                   const struct export_header *header, int64_t window,
+                                   const struct source *source);
 
 /* The end of the last pane in the file, or INT64_MIN. */
 bool state_file_find_newest(const struct state_file *state, int64_t *newest);
 
 /* Opens `input` on the file, past its header. */
-bool state_file_read(const struct state_file *state, struct input *input);
+[[nodiscard]] bool state_file_read(const struct state_file *state, struct input *input);
 
 /* The next frame whose pane is in the window. */
-enum step state_file_next(const struct state_file *state, struct input *input, struct slice *body,
-                          struct export_frame *frame);
+[[nodiscard]] enum step state_file_next(const struct state_file *state, struct input *input,
+                                        struct slice *body, struct export_frame *frame);
 
 /* Rewrites the file with only what is in the window. It must come before any appending. */
 bool state_file_compact(struct state_file *state);
 
 /* Appends what the slide that has just closed brought. */
-bool state_file_append(struct state_file *state, const struct window *window,
-                       const struct slide *slide);
+[[nodiscard]] bool state_file_append(struct state_file *state, const struct window *window,
+                                     const struct slide *slide);

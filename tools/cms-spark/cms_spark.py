@@ -48,7 +48,8 @@ statuses=("${{PIPESTATUS[@]}}")
 if ((statuses[0] > 2 || statuses[1] > 2)); then
     exit 1
 elif ((statuses[0] + statuses[1] == 0)); then
-    sed '/has no times/d; /is to one server/d; s/^/ /' ../said && printf = && base64 -w0 ../out && echo
+    sed '/has no times/d; /is to one server/d; s/^/ /' ../said &&
+        printf = && base64 -w0 ../out && echo
 elif grep -qE 'there (are no rows|is no good row)' ../said; then
     sed '$d; s/^/ /' ../said
 else
@@ -318,7 +319,8 @@ def exports_at_rate(texts: Any, rate: str, export: str) -> Any:
     counts = texts.map(lambda text: int(on_executor("gzip -dc | grep -vc '^#'", text))).collect()
     starts = [0, *itertools.accumulate(counts)]
     return texts.zipWithIndex().map(lambda part: on_executor(
-        f"gzip -dc | cms-parse --rate {shlex.quote(rate)} --first-row {starts[part[1]]} | {export}", part[0]))
+        f"gzip -dc | cms-parse --rate {shlex.quote(rate)} "
+        f"--first-row {starts[part[1]]} | {export}", part[0]))
 
 
 def count_pairs(spark: Any, arguments: argparse.Namespace, header: bytes) -> bytes:

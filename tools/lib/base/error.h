@@ -19,7 +19,7 @@ void error_record(const char *format, ...) PRINTF_LIKE(1);
 #define error_set(...) (error_record(__VA_ARGS__), false)
 
 /* Whether two things agree in a parameter. If not, records which it is and both values. */
-bool error_unless_same(const char *parameter, double a, double b);
+[[nodiscard]] bool error_unless_same(const char *parameter, double a, double b);
 
 /* This thread's latest message. */
 const char *error_message(void);

@@ -18,7 +18,7 @@ struct filter_file {
 };
 
 /* Opens the file and checks its preamble and its size. No bits are read yet. */
-bool filter_file_open(struct filter_file *file, const char *path);
+[[nodiscard]] bool filter_file_open(struct filter_file *file, const char *path);
 
 bool filter_file_load_all(struct filter_file *file);
 

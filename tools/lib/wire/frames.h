@@ -16,17 +16,18 @@ void frame_add_text(struct buffer *out, struct slice text);
 
 /* Fails unless `bytes` could start the magic or an earlier version of it, with a message about the
  * file `name`. */
-bool frames_check_magic(struct slice bytes, const char magic[FRAMES_MAGIC_SIZE], const char *name,
-                        const char *what);
+[[nodiscard]] bool frames_check_magic(struct slice bytes, const char magic[FRAMES_MAGIC_SIZE],
+                                      const char *name, const char *what);
 
 /* These take from the bytes that have been read, and are STEP_IDLE if those are too few. `what`
  * names the kind of file, as in "an export". */
-enum step frames_take_magic(struct input *input, const char magic[FRAMES_MAGIC_SIZE],
-                            const char *what);
-enum step frame_take(struct input *input, struct slice *body);
+[[nodiscard]] enum step frames_take_magic(struct input *input, const char magic[FRAMES_MAGIC_SIZE],
+                                          const char *what);
+[[nodiscard]] enum step frame_take(struct input *input, struct slice *body);
 
 /* Waits for the magic if one is given, and then for a frame. STEP_END if the input ends first. */
-enum step frames_read(struct input *input, const char *magic, const char *what, struct slice *body);
+[[nodiscard]] enum step frames_read(struct input *input, const char *magic, const char *what,
+                                    struct slice *body);
 
 /* Reads a frame's body. After any read past its end, `failed` is set and everything is 0 or empty.
  */

@@ -40,8 +40,8 @@ struct line_reader {
 };
 
 /* Opens `path` and reads the header. *fields gets all of its fields. */
-bool lines_open(struct line_reader *reader, const char *path, const char *kind, const char *writer,
-                struct slice *fields);
+[[nodiscard]] bool lines_open(struct line_reader *reader, const char *path, const char *kind,
+                              const char *writer, struct slice *fields);
 
 enum line_step { LINE_SLIDE, LINE_END, LINE_NO_MORE, LINE_FAILED };
 

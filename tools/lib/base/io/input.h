@@ -17,7 +17,7 @@ struct input {
 };
 
 /* Opens `path`, or standard input for null or "-". It does not wait for a FIFO to get a writer. */
-bool input_open(struct input *input, const char *path);
+[[nodiscard]] bool input_open(struct input *input, const char *path);
 
 /* The files that a command line names, up to a null: standard input if it names none. */
 char **input_paths(char **operands);
@@ -25,16 +25,16 @@ char **input_paths(char **operands);
 void input_close(struct input *input);
 
 /* Flushes the program's output, then reads once. Unread bytes are kept but may move. */
-enum step input_fill(struct input *input, int64_t deadline);
+[[nodiscard]] enum step input_fill(struct input *input, int64_t deadline);
 
 /* Goes on from another place in a file. There must be no unread bytes. */
-bool input_seek(struct input *input, uint64_t offset);
+[[nodiscard]] bool input_seek(struct input *input, uint64_t offset);
 
 /* Reads until `size` bytes are unread. */
-enum step input_require(struct input *input, size_t size);
+[[nodiscard]] enum step input_require(struct input *input, size_t size);
 
 /* Takes the next line, without its newline. An unfinished last line is left unread. */
-enum step input_line(struct input *input, size_t limit, struct slice *line);
+[[nodiscard]] enum step input_line(struct input *input, size_t limit, struct slice *line);
 
 static inline struct slice input_unread(const struct input *input)
 {

@@ -10,11 +10,11 @@ struct replacement {
 };
 
 /* Creates a draft beside `path`, with the permissions of the file if it exists. */
-bool replace_begin(struct replacement *replacement, const char *path);
+[[nodiscard]] bool replace_begin(struct replacement *replacement, const char *path);
 
 /* If `written`, puts the draft in place, and if `durable` makes sure first that it is on the disk.
  * Otherwise removes it and fails with the cause in errno. */
-bool replace_finish(struct replacement *replacement, bool written, bool durable);
+[[nodiscard]] bool replace_finish(struct replacement *replacement, bool written, bool durable);
 
 /* Both steps, for contents that are at hand. */
 bool replace_with(const char *path, struct slice bytes, bool durable);

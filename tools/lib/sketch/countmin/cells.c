@@ -36,7 +36,8 @@ void cells_count(struct cells *cells, const struct shape *shape, struct count_sp
     size_t size = shape_cell_count(shape) * cells->size;
     for (size_t at = 0; at < size && 2 * CACHE_LINE * shape->depth * counts.count > size;
          at += CACHE_LINE)
-        __builtin_prefetch((const char *)cells->data + at);
+        __builtin_prefetch((const char *)cells->data +
+                           at); /* NOLINT(*NullPointerArithm): made above */
     while ((bits = kernel->update(shape, cells->data, cells->size, counts, step)) >=
            cell_limit(cells->size)) {
         kernel->update(shape, cells->data, cells->size, counts, -step);

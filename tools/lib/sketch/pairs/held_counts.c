@@ -44,7 +44,7 @@ static void resize(struct held_counts *held, size_t slot_count)
     held->slots = memory_zeroed(slot_count, sizeof *old);
     held->slot_count = slot_count;
 
-    for (size_t i = 0; i < old_count; i++)
+    for (size_t i = 0; old && i < old_count; i++)
         if (old[i].requests)
             *slot_of(held, old[i].key) = old[i];
     memory_free(old);
@@ -157,27 +157,34 @@ ALWAYS_INLINE bool change(struct held_counts *held, const struct cells_kernel *k
     return true;
 }
 
-/* It goes by a client's home slot, which is usually the right one, and has no branch on what is
+/* It goes by a client's first two slots, which usually have it, and has no branch on what is
  * there. */
+ALWAYS_INLINE const struct visits *likely_visits(const struct held_counts *held, uint64_t key)
+{
+    const struct count *slot = &held->slots[home_of(held, key)];
+    slot += (slot->key != key) & (slot + 1 < held->slots + held->slot_count);
+    bool is_shared = (slot->server == HELD_SHARED) & (slot->requests > 0) & (slot->key == key);
+    return &held->shared.items[(slot->requests - 1) & -(uint32_t)is_shared];
+}
+
 ALWAYS_INLINE void prefetch_visits(const struct held_counts *held, struct count far,
                                    struct count near)
 {
-    const struct count *slot = &held->slots[home_of(held, far.key)];
-    __builtin_prefetch(
-        &held->shared.items[(slot->requests - 1) &
-                            -(uint32_t)((slot->server == HELD_SHARED) & (slot->requests > 0))]);
-    slot = &held->slots[home_of(held, near.key)];
-    const struct visits *visits =
-        &held->shared.items[(slot->requests - 1) &
-                            -(uint32_t)((slot->server == HELD_SHARED) & (slot->requests > 0))];
+    const struct visits *visits = likely_visits(held, far.key);
+    __builtin_prefetch(visits);
+    __builtin_prefetch(&visits->is_dense);
+    visits = likely_visits(held, near.key);
+    const uint32_t *certain = visits_certain(visits);
     __builtin_prefetch(visits->servers);
-    __builtin_prefetch(visits_certain(visits) + (count_server(near) & -(uint32_t)visits->is_dense));
+    __builtin_prefetch(certain);
+    __builtin_prefetch(certain + visits->length / 2);
+    __builtin_prefetch(certain + (visits->is_dense ? count_server(near) : visits->length));
 }
 
 ALWAYS_INLINE bool apply_block(struct held_counts *held, struct count_span block,
                                const struct shape *shape, unsigned level, bool leaving)
 {
-    constexpr size_t AHEAD = 24;
+    constexpr size_t AHEAD = 32;
     const struct cells_kernel *kernel = CPU_CHOOSE(cells_kernel);
     uint64_t limit = sample_limit(level);
     bool many_shared = held->shared.count > held->client_count / 64 + 256;

@@ -54,7 +54,7 @@ struct bloom_census bloom_census(const struct bloom *bloom);
 double bloom_fixed_capacity(const struct bloom_parameters *parameters);
 
 /* Fails with the first parameter that differs. The functions below need two filters that match. */
-bool bloom_match(const struct bloom_parameters *a, const struct bloom_parameters *b);
+[[nodiscard]] bool bloom_match(const struct bloom_parameters *a, const struct bloom_parameters *b);
 
 /* Adds every key of `other`, and takes over or frees its bits. */
 bool bloom_unite(struct bloom *bloom, struct bloom *other);

@@ -56,7 +56,7 @@ struct slide_clock {
 enum slide_event { SLIDE_NEEDS_BATCH, SLIDE_ROWS, SLIDE_CLOSED };
 
 /* Fails unless the window is a whole number of slides. */
-bool pacing_check(const struct pacing *pacing);
+[[nodiscard]] bool pacing_check(const struct pacing *pacing);
 
 static inline struct slide_clock slide_clock_for(const struct pacing *pacing,
                                                  const struct source *source)
@@ -70,7 +70,7 @@ static inline struct slide_clock slide_clock_for(const struct pacing *pacing,
 void slide_clock_offer(struct slide_clock *slides, const struct batch *batch);
 
 /* Offers the source's next batch, or its end. A source with nothing in it is a failure. */
-enum step slide_clock_read(struct slide_clock *slides, struct source *source);
+[[nodiscard]] enum step slide_clock_read(struct slide_clock *slides, struct source *source);
 
 /* Yields the batch's rows, and between them the slides that they or the batch's time leave behind.
  * In a replay, where only rows move time on, slides whose window is empty are passed over. */
@@ -79,5 +79,5 @@ enum slide_event slide_clock_next(struct slide_clock *slides);
 /* Whether late rows are news: the first, many more than the *named so far, or any more at the end.
  * If so, updates *named, and puts in error_message() how many there are and what `program` (a name
  * and a space, or nothing) must be given to keep them. */
-bool slide_clock_late_is_news(const struct slide *slide, bool at_end, uint64_t *named,
-                              const char *program);
+[[nodiscard]] bool slide_clock_late_is_news(const struct slide *slide, bool at_end, uint64_t *named,
+                                            const char *program);

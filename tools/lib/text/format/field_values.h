@@ -15,10 +15,11 @@ struct field_values {
     struct buffer label;
 };
 
-bool field_values_time(struct field_values *values, int64_t *time);
+[[nodiscard]] bool field_values_time(struct field_values *values, int64_t *time);
 
 /* Gives an IPv4 address and an empty label, or else a label that lasts until the next call. */
-bool field_values_client(struct field_values *values, uint32_t *address, struct slice *label);
+[[nodiscard]] bool field_values_client(struct field_values *values, uint32_t *address,
+                                       struct slice *label);
 
 /* Whether the record goes by its file or its container, having no server of its own. */
 static inline bool field_values_lack_server(const struct field_values *values)
@@ -32,4 +33,4 @@ static inline bool field_values_lack_server(const struct field_values *values)
 bool field_values_is_reply(struct field_values *values);
 
 /* Gives an empty name for a request that reached no server. */
-bool field_values_server(struct field_values *values, struct slice *name);
+[[nodiscard]] bool field_values_server(struct field_values *values, struct slice *name);

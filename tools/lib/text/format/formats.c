@@ -32,7 +32,7 @@ static const char usual_clients[] =
 #define VPC_ROW                                                                                    \
     FORMAT_FLOWS, {"start", "dstaddr", "srcaddr"}, .kind = "log-status=OK",                        \
         .ports = {"srcport", "dstport"}
-#define LOG_LINE(name, traits, text) {name, SYNTAX_PATTERN, traits, OWN_NAMES, .line = text}
+#define LOG_LINE(name, traits, text) {name, SYNTAX_PATTERN, traits, OWN_NAMES, .line = (text)}
 
 const struct format users_format = {
     "given",

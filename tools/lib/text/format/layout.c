@@ -122,7 +122,7 @@ enum role layout_resolve(struct layout *layout, const struct names *names,
                          const char *const asked[ROLE_COUNT])
 {
     enum role missing = ROLE_COUNT;
-    for (int field = 0; field < FIELD_COUNT; field++)
+    for (unsigned field = 0; field < FIELD_COUNT; field++)
         layout->columns[field] = NO_COLUMN;
     layout->field_count = FIELD_CLIENT_PORT;
     for (enum role role = ROLE_COUNT; role--;) {

@@ -4,16 +4,14 @@
 #include "base/containers/names.h"
 #include "text/format/read_options.h"
 
-/* After a field for each role. */
-enum {
-    FIELD_TIME_OF_DAY = ROLE_COUNT, /* where that stands apart from its date */
-    FIELD_KIND,
-    FIELD_CLIENT_PORT,
-    FIELD_SERVER_PORT,
-    FIELD_TESTED, /* one for each --where */
-    FIELD_COUNT = FIELD_TESTED + MOST_CONDITIONS,
-};
-static_assert((int)FIELD_COUNT <= (int)JSON_MOST_PATHS, "each field may have a path");
+/* After a field for each role come these. The time of day is for when it is apart from its date. */
+constexpr unsigned FIELD_TIME_OF_DAY = ROLE_COUNT;
+constexpr unsigned FIELD_KIND = FIELD_TIME_OF_DAY + 1;
+constexpr unsigned FIELD_CLIENT_PORT = FIELD_KIND + 1;
+constexpr unsigned FIELD_SERVER_PORT = FIELD_CLIENT_PORT + 1;
+constexpr unsigned FIELD_TESTED = FIELD_SERVER_PORT + 1; /* one for each --where */
+constexpr unsigned FIELD_COUNT = FIELD_TESTED + MOST_CONDITIONS;
+static_assert(FIELD_COUNT <= JSON_MOST_PATHS, "each field may have a path");
 
 constexpr int NO_COLUMN = -1;
 /* With a pattern, a column is a group, or from here on one of the line's words. */

@@ -23,8 +23,10 @@ enum reason_rank {
     REASON_NO_FIELD,
     REASON_TIME,
     REASON_CLIENT,
-    REASON_NAMED = 8, /* added when the file names its own fields */
 };
+
+/* Added to the rank when the file names its own fields. */
+constexpr int REASON_NAMED = 8;
 
 struct layout_scores {
     const struct read_options *reading;

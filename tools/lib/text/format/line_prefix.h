@@ -1,7 +1,7 @@
 /* What syslog, a container runtime or docker compose writes before a program's own line. */
 #pragma once
 
-#include "text/format/pattern.h"
+#include "text/scan/pattern.h"
 
 /* Call it before any thread but the first uses the function below. */
 void line_prefix_prepare(bool for_many_lines);

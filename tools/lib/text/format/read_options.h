@@ -3,7 +3,7 @@
 
 #include "base/io/options.h"
 #include "text/format/formats.h"
-#include "text/format/pattern.h"
+#include "text/scan/pattern.h"
 
 /* What the fields in the server's and the client's roles are taken for. */
 enum read_purpose {

@@ -22,4 +22,4 @@ bool sorter_settle(struct sorter *sorter);
 bool sorter_absorb(struct sorter *sorter, struct sorter *later, uint32_t *numbers);
 
 /* After the last sorter_add: replaces the rows of `batch` with the next ones in order. */
-enum step sorter_next(struct sorter *sorter, struct batch *batch);
+[[nodiscard]] enum step sorter_next(struct sorter *sorter, struct batch *batch);

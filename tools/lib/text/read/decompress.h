@@ -10,4 +10,4 @@ struct decompression;
 [[nodiscard]] bool decompress_start(struct input *input, struct decompression **started);
 
 /* Once the pipe has ended or been closed: frees it, and says whether the file was whole. */
-bool decompress_finish(struct decompression *decompression);
+[[nodiscard]] bool decompress_finish(struct decompression *decompression);

@@ -1,6 +1,6 @@
 #include "text/read/file_server.h"
 
-#include "text/format/pattern.h"
+#include "text/scan/pattern.h"
 
 /* Its two groups make the name. Numbers that are a part of an address are not a rotation's. */
 static const char expression[] =

@@ -30,7 +30,7 @@ struct key_reader {
 void key_reader_start(struct key_reader *feed, const struct read_options *reading, char **paths);
 
 /* At the end, reports any bad lines. */
-enum step key_reader_next(struct key_reader *feed, int64_t deadline);
+[[nodiscard]] enum step key_reader_next(struct key_reader *feed, int64_t deadline);
 
 static inline bool key_reader_has_times(const struct key_reader *feed)
 {

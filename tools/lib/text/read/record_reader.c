@@ -76,7 +76,7 @@ static void prepare(struct record_reader *reader, const struct read_options *rea
     reader->values = (struct field_values){&reader->reading, &reader->detected.layout,
                                            &reader->splitter, .times.format = reading->time_format};
     reader->detected.header_line = SIZE_MAX;
-    for (int field = 0; field < FIELD_COUNT; field++)
+    for (unsigned field = 0; field < FIELD_COUNT; field++)
         reader->detected.layout.columns[field] = NO_COLUMN;
     const char **fields = reader->reading.fields;
     bool has_no_time = fields[ROLE_TIME] && strcmp(fields[ROLE_TIME], FIELD_NONE) == 0;

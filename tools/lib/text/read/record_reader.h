@@ -55,7 +55,7 @@ void record_reader_open(struct record_reader *reader, const struct read_options 
 
 /* Moves on to the next file that has a record in it, and reads until its layout is clear. After the
  * last, reports any bad lines. */
-enum step record_reader_next_file(struct record_reader *reader);
+[[nodiscard]] enum step record_reader_next_file(struct record_reader *reader);
 
 /* Takes over `input`, which is in the middle of the file that `model` has started on. */
 void record_reader_open_inside(struct record_reader *reader, const struct record_reader *model,
@@ -72,11 +72,11 @@ enum reader_step {
 enum reader_step record_reader_next(struct record_reader *reader);
 
 /* STEP_END at the end of each file. */
-enum step record_reader_fill(struct record_reader *reader, int64_t deadline);
+[[nodiscard]] enum step record_reader_fill(struct record_reader *reader, int64_t deadline);
 
 /* Counts the present record as bad, for the reason in error_message(), and shows the first few.
  * False if that must end the run. */
-bool record_reader_reject(struct record_reader *reader);
+[[nodiscard]] bool record_reader_reject(struct record_reader *reader);
 
 /* The present record's key, for READ_KEYS: its field in the client's role, or else its line. */
 struct slice record_reader_key(struct record_reader *reader);

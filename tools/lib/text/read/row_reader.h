@@ -21,15 +21,15 @@ struct row_reader {
 
 /* Starts on `paths`, or on `first` if it is given. Reads until a layout is clear. The feed
  * is zeroed beforehand, must not move, and is to be closed whatever the outcome. */
-bool row_reader_start(struct row_reader *feed, const struct read_options *reading,
-                      const struct input *first, char **paths);
+[[nodiscard]] bool row_reader_start(struct row_reader *feed, const struct read_options *reading,
+                                    const struct input *first, char **paths);
 
 /* Gets ready to read on like `model`, once its reader has been opened inside the same file. */
 void row_reader_start_like(struct row_reader *feed, const struct row_reader *model);
 
 /* Fills feed->batch. With no rows in it, it carries a recording's mark. At the end, reports what
  * was skipped, and fails if no row was good. */
-enum step row_reader_next(struct row_reader *feed, int64_t deadline);
+[[nodiscard]] enum step row_reader_next(struct row_reader *feed, int64_t deadline);
 
 /* Starts the numbering of servers again. Hands over the old names, to be freed. */
 struct names row_reader_rename(struct row_reader *feed);

@@ -1,9 +1,9 @@
 /* Which rows the user wants, and which clients count as one. */
 #pragma once
 
-#include "text/format/pattern.h"
 #include "text/format/read_options.h"
 #include "text/scan/address.h"
+#include "text/scan/pattern.h"
 
 struct network {
     struct address address;

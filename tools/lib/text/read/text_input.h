@@ -32,7 +32,7 @@ void text_input_start_inside(struct text_input *text, const struct input *input)
 
 /* Reads on until there is a new whole line. The lines from lines.next on are kept, and come first
  * in the new run. */
-enum step text_input_fill(struct text_input *text, int64_t deadline);
+[[nodiscard]] enum step text_input_fill(struct text_input *text, int64_t deadline);
 
 /* The number, from 1, of a line of the present run. */
 static inline uint64_t text_input_line_number(const struct text_input *text, size_t line)

@@ -6,7 +6,8 @@
 
 /* Opens `path`, and sets *source if it is an export or binary records. If it is text, sets only
  * *input, for a reader of text to take over. */
-bool binary_source_open(const char *path, struct input *input, struct source **source);
+[[nodiscard]] bool binary_source_open(const char *path, struct input *input,
+                                      struct source **source);
 
 /* Sets the clock, and the slide if it is 0, from a source of any kind. Fails if they do not fit. */
-bool binary_source_settle_pacing(const struct source *source, struct pacing *pacing);
+[[nodiscard]] bool binary_source_settle_pacing(const struct source *source, struct pacing *pacing);

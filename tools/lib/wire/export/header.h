@@ -32,11 +32,11 @@ enum export_flag {
 constexpr int64_t EXPORT_TIME_BIAS = 2 * TIME_LIMIT;
 
 /* Fails if it is too long. */
-bool export_set_name(struct export_header *header, const char *name);
+[[nodiscard]] bool export_set_name(struct export_header *header, const char *name);
 
 void export_write_header(struct buffer *out, const struct export_header *header);
 
 bool export_read_header(struct slice body, struct export_header *header);
 
 /* Fails with the first parameter that keeps the streams from being added. */
-bool export_match(const struct export_header *a, const struct export_header *b);
+[[nodiscard]] bool export_match(const struct export_header *a, const struct export_header *b);

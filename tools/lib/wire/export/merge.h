@@ -13,4 +13,4 @@ struct source *merge_open(const struct input *inputs, size_t count, int64_t pati
 const struct export_header *merge_header(const struct source *source);
 
 /* After the end: fails if a live input was lost on the way. */
-bool merge_was_whole(const struct source *source);
+[[nodiscard]] bool merge_was_whole(const struct source *source);

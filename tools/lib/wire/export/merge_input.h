@@ -30,10 +30,10 @@ static inline const char *merge_input_name(const struct merge_input *feed)
 
 /* Takes the header from the bytes at hand, or else a frame. STEP_READY if it took the header, and
  * STEP_END if the input has stopped short, which error_message() then says. */
-enum step merge_input_digest(struct merge_input *feed);
+[[nodiscard]] enum step merge_input_digest(struct merge_input *feed);
 
 /* Lets go of the frame. Fails if bytes follow a final one. */
-bool merge_input_finish_frame(struct merge_input *feed);
+[[nodiscard]] bool merge_input_finish_frame(struct merge_input *feed);
 
 /* Adds to a list, between commas, the sites that it lacks for the slide that ends at `time`. */
 void merge_input_add_missing(const struct merge_input *feed, int64_t time, struct buffer *out);

@@ -35,7 +35,7 @@ struct export_reader {
 void export_reader_load(struct export_reader *reader, const struct export_frame *frame);
 
 /* Fills importer->batch, or is STEP_END at the end of the frame. `name` is for messages. */
-enum step export_reader_next(struct export_reader *reader, const char *name);
+[[nodiscard]] enum step export_reader_next(struct export_reader *reader, const char *name);
 
 /* Makes importer->batch say that the stream has reached `time`. */
 void export_reader_tick(struct export_reader *reader, int64_t time);

@@ -81,13 +81,13 @@ static inline struct segment_header *segment_header(const struct segment *segmen
 }
 
 /* Sets the name, with or without its slash, if it is a valid one. */
-bool segment_set_name(struct segment *segment, struct slice name);
+[[nodiscard]] bool segment_set_name(struct segment *segment, struct slice name);
 
 /* Makes an empty segment of that name, and takes the writer's lock. The descriptor starts as -1. */
-bool segment_create(struct segment *segment);
+[[nodiscard]] bool segment_create(struct segment *segment);
 
 /* Maps the first `size` bytes, which exist. Pointers into the segment go stale. */
-bool segment_map(struct segment *segment, size_t size);
+[[nodiscard]] bool segment_map(struct segment *segment, size_t size);
 
 void segment_close(struct segment *segment);
 

@@ -17,10 +17,10 @@ struct segment_reader {
 };
 
 /* Opens and checks the segment, as an onlooker. */
-bool segment_open(struct segment_reader *reader, struct slice name);
+[[nodiscard]] bool segment_open(struct segment_reader *reader, struct slice name);
 
 /* From now on the writer keeps every snapshot until it is released. */
-bool segment_take_seat(struct segment_reader *reader);
+[[nodiscard]] bool segment_take_seat(struct segment_reader *reader);
 
 /* A view of the snapshot where it lies, or null. */
 const struct snapshot *segment_acquire(struct segment_reader *reader, const struct place *place);
@@ -33,6 +33,6 @@ bool segment_release(struct segment_reader *reader, const struct place *place);
 [[nodiscard]] bool segment_look(struct segment_reader *reader, struct segment_status *status);
 
 /* Reads that copy into reader->snapshot: first a whole one, and then each change. */
-enum step segment_next_looked(struct segment_reader *reader);
+[[nodiscard]] enum step segment_next_looked(struct segment_reader *reader);
 
 void segment_reader_close(struct segment_reader *reader);

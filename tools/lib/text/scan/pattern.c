@@ -1,4 +1,4 @@
-#include "text/format/pattern.h"
+#include "text/scan/pattern.h"
 
 #include "base/error.h"
 
