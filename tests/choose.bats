@@ -36,13 +36,14 @@ chooses() {
     awk -F, '$4 == 22 && $3 ~ /^60/ && $1 < 1600000100' in >expected
     equals "$(cms-distinct --exact "${options[@]}" in | columns 2)" "$(sort -u expected | wc -l)"
     equals "$(cms-distinct --key client --client-prefix 24 "${options[@]}" in)" 3
-    cms-bloom new "${options[@]}" in | cmp - <(awk '!seen[$0]++' expected)
+    cms-bloom new "${options[@]}" - in | cmp - <(awk '!seen[$0]++' expected)
+    equals "$(cms-bloom new --where server=s1 - in | cut -d, -f2 | sort -u)" s1
     cms-sample -n 9999 "${options[@]}" in | sort | cmp - <({ head -1 in; cat expected; } | sort)
 }
 
 @test "a network counts as one client" {
     printf 'a,%s\n' 10.1.2.3 10.1.3.255 2001:db8:0:1f::9 10.1.2.4 2001:db8:0:1f::9 >in
-    equals "$(rows --client-prefix 23,60 --where 'client!=10.1.2.4' in)" 'a,10.1.2.0 a,10.1.2.0 a,2001:db8:0:10:: a,2001:db8:0:10::'
+    equals "$(rows --client-prefix 23,60 --where 'client!=::ffff:10.1.2.4' in)" 'a,10.1.2.0 a,10.1.2.0 a,2001:db8:0:10:: a,2001:db8:0:10::'
     equals "$(rows --client-prefix 0 --where client=2001:db8::/32,10.1.2.3 in)" 'a,0.0.0.0 a,2001:db8:0:1f::9 a,2001:db8:0:1f::9'
 }
 
@@ -54,6 +55,9 @@ chooses() {
     fails_with 1 'no row meets --where' 'cms-parse --where dpt=23 in >/dev/null'
     fails_with 2 'takes FIELD=A,B' 'cms-parse --where dpt in'
     fails_with 2 'is not a network' 'cms-parse --where client=10.0.0.0/33 in'
-    fails_with 2 '--since takes a time' 'cms-parse --since yesterday in'
+    fails_with 2 'is not an address' 'cms-parse --where client!=1.2.3 in'
+    fails_with 2 '--since takes a time' 'cms-parse --since 2025-02-30 in'
+    fails_with 1 'give a whole date' 'echo 2025-05-17T10:00:00Z,a,1 | cms-parse --since 2026'
+    fails_with 1 'no row meets' 'echo 2025-05-17T10:00:00Z,a,1 | cms-parse --since 20250518 >/dev/null'
     fails_with 2 'such as 24 or 24,64' 'cms-parse --client-prefix 64 in'
 }

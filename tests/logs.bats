@@ -16,6 +16,7 @@ producers() {
 7,a.org,10.0.0.1 A.org:443 $COMBINED
 7.5,a.org,10.0.0.1 [1970-01-01T00:00:07.500Z] "GET / HTTP/2" 200 - 0 3 2 - "10.0.0.1,10.9.9.9" "a b" "id" "A.org:8443" "10.1.1.1:80"
 7,a.org,10.0.0.1 $WHEN - 200 200 - GET https a.org "/" [Client 10.0.0.1] [Length 5] [Gzip -] [Sent-to 10.1.1.1] "a b" "-"
+7.5,a.org,10.0.0.1 [1970-01-01T00:00:07.500Z] "GET / HTTP/2" 200 - via_upstream - "-" 0 3 2 1 "-" "a b" "id" "a.org:80" "10.1.1.1:80" inbound|80|| 127.0.0.6:5 10.1.1.1:80 10.0.0.1:4000 - default
 7,a.org,::1 $WHEN 404 - GET http a.org "/" [Client ::1] [Length 5] [Gzip -] "a b" "-"
 1600000000.25,a.org,10.0.0.1 1600000000.250     8 10.0.0.1 TCP_TUNNEL/200 366 CONNECT a.org:443 - HIER_DIRECT/10.1.1.1 -
 1600000000,10.1.1.1,10.0.0.1 2 1234 eni-1 10.0.0.1 10.1.1.1 40001 443 6 1 76 1600000000 1600000060 ACCEPT OK
@@ -45,6 +46,8 @@ END
 @test "a line with no server is its container's under docker compose" {
     printf "%s | $COMBINED\n" 'web-1 ' api-1 'web-1 ' api-1 >in
     equals "$(rows in | tr ' ' '\n' | cut -d, -f2 | xargs)" 'web-1 api-1 web-1 api-1'
+    reads_as 7,pod/a/nginx,10.0.0.1 <<<"[pod/a/nginx] $COMBINED"
+    reads_as 7,10.1.1.1,10.0.0.1 --where dpt=22 <<<'1970-01-01T00:00:07+00:00 h kernel: IN=eth0 OUT= SRC=10.0.0.1 DST=10.1.1.1 DPT=22'
     reads_as 1,a,10.0.0.1 <<<$'time | server | client\n1 | a | 10.0.0.1'
 }
 
@@ -74,6 +77,13 @@ END
     done
     reads_as 7.25,a.org,::1 --log-format '%{%F %T}t.%{msec_frac}t %{%z}t|%v|%h' <<<'1970-01-01 01:00:07.250 +0100|a.org|::1'
     reads_as 7.5,10.1.1.1:80,::1 --log-format '$msec\t$remote_addr:$remote_port\t$upstream_addr' --server upstream_addr <<<$'7.5\t::1:99\t10.1.1.1:80'
+    for variable in request http_user_agent sent_http_content_type; do
+        reads_as a.org,::1 --log-format "\$remote_addr \$$variable \$host" <<<'::1 GET / HTTP/1.1 a.org'
+    done
+    fails_with 1 'line 2' "printf '::1|x|a\n::1|x|y|a\n' | cms-parse --strict --log-format '\$remote_addr|\$http_user_agent|\$host' >/dev/null"
+    for format in $'log_format x \'$host \' # it\'s\n \'$msec - $remote_addr ...\';' $'CustomLog a.log "%v \\\n%{sec}t.%{msec_frac}t %{c}a %a"'; do
+        reads_as 7.25,a.org,::1 --log-format "$format" <<<'a.org 7.250 - ::1 more'
+    done
     fails_with 2 "%Z is not one of Apache's" "cms-parse --log-format '%h %Z' once"
     fails_with 1 'are not of the --log-format given' "cms-parse --log-format '%h %t' once"
 }

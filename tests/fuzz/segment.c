@@ -18,7 +18,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (opened && shape_cell_count(&reader.shape) < 1 << 20) {
         /* Otherwise the reader would wait for a writer to finish. */
         segment_header(&reader.segment)->status_changes = 0;
-        segment_header(&reader.segment)->oldest_intact = 0;
+        segment_header(&reader.segment)->round =
+            segment_header(&reader.segment)
+                ->status[offsetof(struct segment_status, round) / sizeof(uint64_t)];
         struct pair_finder *finder = pairs_create(&FUZZ_QUERY, &reader.shape);
         if (segment_look(&reader, &(struct segment_status){}))
             while (segment_next_looked(&reader) == STEP_READY &&

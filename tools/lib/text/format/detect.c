@@ -330,6 +330,10 @@ static void survey_sample(struct search *search)
         search->is_json |= is_json;
         search->has_words |= !is_json && fields_count(line, SEPARATOR_BLANKS) >= FEWEST_WORDS;
         layout_read_keys(line, &search->keys);
+        if (search->keys.count && line_prefix_time(&scores->splitter.matcher,
+                                                   line_run_get(scores->lines, scores->sample[i]))
+                                      .data)
+            names_add(&search->keys, slice_of(PREFIX_TIME));
     }
     search->has_prefixes = 2 * prefixes > scores->sample_count;
 }

@@ -81,8 +81,8 @@ static int port_rank(uint64_t port)
                                         8000, 8080, 8443, 9092, 9200, 11211, 27017};
     for (size_t i = 0; port >= 1024 && port < 32768 && i < countof(services); i++)
         if (port == services[i])
-            return 1;
-    return port < 1024 ? 0 : port < 32768 ? 2 : 3;
+            return 0;
+    return port < 1024 ? 0 : port < 32768 ? 1 : 2;
 }
 
 /* ICMP has 0 for its source port. */

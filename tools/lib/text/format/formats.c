@@ -4,7 +4,7 @@
 
 static const char usual_times[] =
     "date+time|time|timestamp|ts|@timestamp|datetime|date_time|time_iso8601|time_local|msec|"
-    "event_time|start_time|receive_time|start|created_at|epoch|seconds|date|t";
+    "event_time|start_time|receive_time|start|created_at|epoch|seconds|date|t|" PREFIX_TIME;
 static const char usual_servers[] =
     "server|server_name|server_id|serverid|sid|server_ip|server_addr|server.ip|destination|"
     "destination.ip|dst|dst_ip|dstip|dst_addr|dest|dest_ip|destination_ip|destination_address|"
@@ -39,7 +39,8 @@ const struct format users_format = {
     SYNTAX_PATTERN,
     FORMAT_GENERIC | FORMAT_BY_FILE,
     {"time|msec|time_iso8601", "server_name|host|http_host|server|ssl_server_name",
-     "client|http_x_forwarded_for|http_x_real_ip|proxy_protocol_addr"},
+     "client|http_x_forwarded_for|http_x_real_ip|http_cf_connecting_ip|http_true_client_ip|"
+     "proxy_protocol_addr"},
 };
 
 const struct format formats[] = {
@@ -106,6 +107,12 @@ const struct format formats[] = {
     LOG_LINE("envoy", FORMAT_HOST,
              "[$time] \"$request\" $status $flags $received $bytes $duration $service_time "
              "\"$client_list\" \"$agent\" \"$request_id\" \"$server\" \"$upstream\""),
+    LOG_LINE(
+        "envoy", FORMAT_HOST | FORMAT_CLIENT_PORT, /* as Istio sets it up */
+        "[$time] \"$request\" $status $flags $details $termination \"$failure\" $received $bytes "
+        "$duration $service_time \"$forwarded\" \"$agent\" \"$request_id\" \"$server\" "
+        "\"$upstream\" "
+        "$cluster $upstream_local $downstream_local $client_and_port"),
     LOG_LINE("proxy-manager", FORMAT_HOST,
              "[$time] {$cache $upstream_status }$status - $method $scheme $host \"$uri\" "
              "[Client $client_in_brackets]{ [Length $bytes] [Gzip $gzip]{ [Sent-to $upstream]} "

@@ -54,6 +54,9 @@ extern const struct format formats[];
  * *separators to those that a delimited file may then have. */
 unsigned format_allowed(const struct format *format, int choice, const char **separators);
 
+/* A line of key=value has this key too, if its prefix has a time. */
+#define PREFIX_TIME "prefix_time"
+
 /* The format of --log-format and --pattern. */
 extern const struct format users_format;
 

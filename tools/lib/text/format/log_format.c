@@ -15,10 +15,10 @@ static const struct variable {
     const char *name, *shape;
     const char *group; /* if it is not the name */
 } variables[] = {
-    {"remote_user", USER_NAME},
-    {"time_local", "[^\\s\\[]+ [+-]\\d{4}"},
-    {"request", ANY_TEXT},
-    {"http_user_agent", ANY_TEXT},
+    {"remote_user", USER_NAME}, {"time_local", "[^\\s\\[]+ [+-]\\d{4}"},
+    {"request", ANY_TEXT},      {"http_host"},
+    {"http_x_forwarded_for"},
+
 };
 
 /* These hold inside quotes too. They are what tells one of our formats from another. */
@@ -79,11 +79,14 @@ struct translation {
     struct log_format *result;
     struct names named;
     bool own;
+    bool is_loose;  /* a value may hold what ends it, so only the whole line shows where it does */
+    char last_mark; /* the latest punctuation outside a value */
 };
 
 static void add_literal(struct translation *to, char byte)
 {
     struct buffer *out = &to->result->expression;
+    to->last_mark = byte;
     if (to->own && (byte == '{' || byte == '}'))
         buffer_add_string(out, byte == '{' ? "(?:" : ")?");
     else if (byte == ' ')
@@ -98,8 +101,13 @@ static void add_shape(struct translation *to, const char *shape)
     struct buffer *out = &to->result->expression;
     size_t at = to->own ? strspn(to->rest.data, "{}") : 0;
     char next = at < to->rest.size ? to->rest.data[at] : ' ';
-    if (shape && (to->own || (next != '"' && next != ']')))
-        buffer_add_string(out, !to->rest.size && !strcmp(shape, ANY_TEXT) ? ".*" : shape);
+    bool is_open = next != '"' && next != ']';
+    bool is_any_text = shape && !strcmp(shape, ANY_TEXT);
+    to->is_loose |= is_any_text && is_open;
+    if (!to->rest.size && !to->own && ispunct((unsigned char)to->last_mark) && !shape)
+        buffer_printf(out, "[^\\s\\x%02x]*", (unsigned char)to->last_mark);
+    else if (shape && (to->own || (is_any_text ? next == ' ' : is_open)))
+        buffer_add_string(out, shape);
     else if (next == '"')
         buffer_add_string(out, "(?:[^\"\\\\]++|\\\\.)*+");
     else if (next == ' ')
@@ -126,7 +134,10 @@ static void add_field(struct translation *to, struct slice name, const char *sha
         buffer_printf(out, "(?<%.*s>", (int)name.size, name.data);
     else
         buffer_add_string(out, "(?:");
-    add_shape(to, known < end ? known->shape : shape);
+    bool is_header = !to->own &&
+                     (slice_starts_with(name, "http_") || slice_starts_with(name, "sent_http_")) &&
+                     memcmp(slice_end(name) - 3, "_ip", 3) != 0;
+    add_shape(to, known < end ? known->shape : is_header ? ANY_TEXT : shape);
     buffer_add_byte(out, ')');
 }
 
@@ -184,7 +195,8 @@ static void add_spelled_time(struct translation *to, struct slice part)
     add_field(to, slice_of("time"), shape.data);
     buffer_free(&shape);
     /* sec, msec and usec are numbers, which need no format. */
-    bool is_number = !spelling->size || !memchr(spelling->data, '%', spelling->size);
+    bool is_number = !spelling->size || slice_starts_with(buffer_slice(spelling), "sec") ||
+                     !memchr(spelling->data, '%', spelling->size);
     buffer_add_byte(spelling, 0);
     spelling->size *= !is_number;
 }
@@ -218,6 +230,8 @@ static bool take_apache_directive(struct translation *to)
         buffer_add_string(&to->result->expression, "\\]");
     } else if (argument.size && letter && strchr("ioCenxc", letter)) {
         add_named_by_argument(to, letter, argument);
+    } else if (letter == 'a' && slice_is(argument, "c")) {
+        add_field(to, slice_of("realip_remote_addr"), nullptr);
     } else if (letter > 0 && directives[(int)letter]) {
         add_field(to, slice_of(directives[(int)letter]), letter == 'q' ? "[^\\s\"]*" : nullptr);
     } else {
@@ -236,27 +250,35 @@ static bool translate(struct translation *to)
         to->rest = slice_after(to->rest, 1);
         if (byte == '$')
             take_nginx_variable(to);
+        else if (byte == '.' && slice_is(to->rest, ".."))
+            break;
         else if (byte == '%' && !is_nginx)
             translated = take_apache_directive(to);
         else
             add_literal(to, byte);
     }
+    buffer_add_string(&to->result->expression, to->is_loose && !to->rest.size ? " *$" : "");
     translated = translated && (to->named.count || error_set("it has no $variable or %%directive"));
     names_free(&to->named);
     return translated;
 }
 
-/* Undoes the escapes. Of a whole directive, it keeps what is in quotes. */
+/* Undoes the escapes of a text that ends in NUL. Of a whole directive, it keeps what is in quotes.
+ */
 static void unquote(struct slice text, struct buffer *plain)
 {
     text = slice_trim(text);
-    bool directive =
-        take(&text, "log_format") || take(&text, "LogFormat") || slice_starts_with(text, "'");
+    bool directive = take(&text, "log_format") || take(&text, "LogFormat") ||
+                     take(&text, "CustomLog") || slice_starts_with(text, "'");
     char quote = 0;
     buffer_reserve(plain, text.size + 1);
     for (size_t at = 0; at < text.size; at++) {
         char byte = text.data[at];
-        if (byte == '\\' && at + 1 < text.size && strchr("\"'\\t", text.data[at + 1]))
+        if (directive && !quote && byte == '#')
+            at += strcspn(text.data + at, "\n");
+        else if (byte == '\\' && at + 1 < text.size && text.data[at + 1] == '\n')
+            at++;
+        else if (byte == '\\' && at + 1 < text.size && strchr("\"'\\t", text.data[at + 1]))
             buffer_add_byte(plain, text.data[++at] == 't' ? '\t' : text.data[at]);
         else if (directive && (quote ? byte == quote : byte == '"' || byte == '\''))
             quote = quote ? 0 : byte;

@@ -9,7 +9,8 @@ struct log_format {
     struct buffer time_format; /* if the format spells its time out; it ends in NUL */
 };
 
-/* `text` may be the whole directive. Fills a zeroed `result`, which is to be freed either way. */
+/* `text` ends in NUL, and may be the whole directive. Fills a zeroed `result`, which is to be freed
+ * either way. */
 [[nodiscard]] bool log_format_translate(struct slice text, struct log_format *result);
 
 /* The same for a row of our own table, in which what is between braces may be missing. */

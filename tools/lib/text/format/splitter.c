@@ -222,6 +222,8 @@ static bool split_pairs(const struct layout *layout, struct splitter *splitter, 
             if (layout_has(layout, field) && !fields[field].data &&
                 *layout->paths[field] == *key.data && slice_is(key, layout->paths[field]))
                 fields[field] = fields_clean(value, SEPARATOR_BLANKS, &splitter->copies);
+    if (layout_has(layout, ROLE_TIME) && !strcmp(layout->paths[ROLE_TIME], PREFIX_TIME))
+        fields[ROLE_TIME] = line_prefix_time(&splitter->matcher, splitter->record.whole);
     return has_pair || error_set("it has no key=value");
 }
 

@@ -6,8 +6,9 @@
 void key_reader_start(struct key_reader *feed, const struct read_options *reading, char **paths)
 {
     *feed = (struct key_reader){.hash_seed = hash_mix_seed(reading->seed)};
-    record_reader_open(&feed->reader, reading, paths);
-    feed->reader.files.options.purpose = READ_KEYS;
+    struct read_options for_keys = *reading;
+    for_keys.purpose = READ_KEYS;
+    record_reader_open(&feed->reader, &for_keys, paths);
     array_reserve(&feed->hashes, KEY_BATCH);
 }
 

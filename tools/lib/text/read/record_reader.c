@@ -56,6 +56,9 @@ static enum step find_layout(struct record_reader *reader)
         if (slice_starts_with(line_run_get(lines, 0), TEXT_RECORDS_HEADER))
             return start_recording(reader, line_run_get(lines, 0)) ? STEP_READY : STEP_FAILED;
         enum detection detection = detect_layout(&reader->reading, lines, &reader->detected);
+        if (detection == DETECTED && reader->detected.calendar &&
+            !selection_suits_dates(&reader->reading))
+            detection = DETECTED_NOTHING;
         if (detection == DETECTED)
             return STEP_READY;
         if (detection == DETECTED_NO_ROWS && step == STEP_END)

@@ -3,6 +3,8 @@
 #include "base/number.h"
 #include "base/program.h"
 
+#include <stdio.h>
+
 constexpr unsigned IPV4_BITS = 32;
 constexpr unsigned IPV6_BITS = 128;
 
@@ -35,7 +37,10 @@ static void add_value(struct condition *condition, struct slice value, bool is_c
                       (is_client || address_is_written_out(host));
     bool has_port =
         is_address &&
-        (network.address.label_size ? host.data[0] == '[' : !!memchr(host.data, ':', host.size));
+        (host.data[0] == '[' || (memchr(host.data, ':', host.size) &&
+                                 address_parse_dotted(address_without_port(host), &(uint32_t){})));
+    if (is_client && (!is_address || has_port))
+        program_misuse("--where: client '%.*s' is not an address or a network", SLICE_SHOWN(value));
     network.bits = network.address.label_size ? IPV6_BITS : IPV4_BITS;
     if (!is_address || has_port) {
         names_add(&condition->texts, value);
@@ -65,7 +70,7 @@ static void parse_condition(struct condition *condition, const char *text,
         return;
     }
     rest = slice_after(rest, slice_starts_with(rest, "==") ? 2 : 1);
-    bool is_client = slice_is(field, "client") && !reading->text_clients;
+    bool is_client = condition->role == ROLE_CLIENT && !reading->text_clients;
     do
         add_value(condition, slice_trim(slice_cut(&rest, ',')), is_client);
     while (rest.size);
@@ -73,12 +78,29 @@ static void parse_condition(struct condition *condition, const char *text,
 
 static int64_t parse_time(const char *option, const char *text, int64_t usual)
 {
-    struct timestamp_reader days = {.format = "%Y-%m-%d"};
+    char midnight[32];
     int64_t time = usual;
-    if (text && !timestamp_parse(&(struct timestamp_reader){}, slice_of(text), &time) &&
-        !timestamp_parse(&days, slice_of(text), &time))
+    if (!text)
+        return time;
+    bool is_compact_date = strlen(text) == 8 && strspn(text, "0123456789") == 8 && text[0] == '2';
+    snprintf(midnight, sizeof midnight, is_compact_date ? "%.8s000000" : "%.20sT00:00", text);
+    if ((is_compact_date ||
+         !timestamp_parse(&(struct timestamp_reader){}, slice_of(text), &time)) &&
+        !timestamp_parse(&(struct timestamp_reader){}, slice_of(midnight), &time))
         program_misuse("--%s takes a time such as 2013-06-01T00:00:00Z, not '%s'", option, text);
     return time;
+}
+
+bool selection_suits_dates(const struct read_options *reading)
+{
+    const char *const bounds[] = {reading->since, reading->until};
+    for (size_t i = 0; i < countof(bounds); i++)
+        if (bounds[i] &&
+            !timestamp_is_calendar(slice_of(bounds[i]), parse_time("", bounds[i], 0)) &&
+            !strchr(bounds[i], '-'))
+            return error_set("its times are dates, so give a whole date in place of '%s'",
+                             bounds[i]);
+    return true;
 }
 
 void selection_parse(struct selection *selection, const struct read_options *reading)

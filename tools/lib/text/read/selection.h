@@ -29,6 +29,9 @@ struct selection {
 /* Fills a zeroed selection, or exits for misuse. */
 void selection_parse(struct selection *selection, const struct read_options *reading);
 
+/* Fails if --since or --until is a small number, such as a year, which would be seconds in 1970. */
+[[nodiscard]] bool selection_suits_dates(const struct read_options *reading);
+
 static inline bool selection_takes_time(const struct selection *selection, int64_t time)
 {
     return time >= selection->since && time < selection->until;

@@ -76,12 +76,13 @@ static const char *unmarked_utf16(struct slice bytes)
     return bytes.size >= 4 && !at[0] && at[1] && !at[2] && at[3] ? "UTF-16BE" : nullptr;
 }
 
-/* A run of NULs counts once: a log that was truncated under its writer has one. */
+/* It goes by the first line. A run of NULs counts once: a log that was truncated under its writer
+ * has one. */
 static bool is_binary(struct slice bytes)
 {
     size_t controls = 0;
     size_t size = bytes.size < 1024 ? bytes.size : 1024;
-    for (size_t at = 1; at < size; at++)
+    for (size_t at = 1; at < size && (at < 16 || bytes.data[at] != '\n'); at++)
         controls += (unsigned char)bytes.data[at] < '\a' && (bytes.data[at] || bytes.data[at - 1]);
     return controls > 4 && 128 * controls > size;
 }

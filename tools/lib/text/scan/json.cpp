@@ -16,7 +16,7 @@ struct json {
     od::parser parser;
     std::string unescaped; /* copies of escaped strings, with the margins that visitors may load */
     std::string masked;    /* a copy of a line that is not UTF-8 */
-    const char *unmasked;  /* that line, while the copy is in use */
+    const char *unmasked = nullptr; /* that line, while the copy is in use */
 };
 
 namespace
@@ -250,7 +250,7 @@ const char *search_line(struct json *json, const char *line, size_t size, const 
 
 struct json *json_create()
 {
-    return new (std::nothrow) json{};
+    return new (std::nothrow) json;
 }
 
 void json_destroy(struct json *json)

@@ -2,8 +2,8 @@
  * most rows need neither cleaning nor a hash of their bytes. It may read 8 bytes past the end of
  * a name. A zeroed cache is empty.
  *
- * It is a table of its own because it is the hottest loop of parsing: with `names` in its place,
- * cms-parse takes @@ times as long on the benchmark's bulk file. */
+ * It is a table of its own because it is the hottest loop of parsing, in which `names` would hash
+ * and compare each name through a call. */
 #pragma once
 
 #include "base/containers/names.h"
