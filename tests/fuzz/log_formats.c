@@ -13,7 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct log_format translated = {};
     bool is_pattern = given[0] == '^';
     /* The reader would exit for misuse. */
-    bool is_valid = is_pattern ? pattern_get(slice_of(given))
+    bool is_valid = is_pattern ? pattern_get(slice_of(given)) != nullptr
                                : log_format_translate(slice_of(given), &translated) &&
                                      pattern_get(buffer_slice(&translated.expression));
     log_format_free(&translated);

@@ -34,10 +34,10 @@ void cells_count(struct cells *cells, const struct shape *shape, struct count_sp
         cells_resize(cells, shape, 1);
     /* Where most lines of the cells will be needed, fetching them in order is much the quicker. */
     size_t size = shape_cell_count(shape) * cells->size;
-    for (size_t at = 0; at < size && 2 * CACHE_LINE * shape->depth * counts.count > size;
+    for (size_t at = 0;
+         cells->data && at < size && 2 * CACHE_LINE * shape->depth * counts.count > size;
          at += CACHE_LINE)
-        __builtin_prefetch((const char *)cells->data +
-                           at); /* NOLINT(*NullPointerArithm): made above */
+        __builtin_prefetch(cells_from(cells->data, 1, at));
     while ((bits = kernel->update(shape, cells->data, cells->size, counts, step)) >=
            cell_limit(cells->size)) {
         kernel->update(shape, cells->data, cells->size, counts, -step);

@@ -25,7 +25,7 @@ namespace
 constexpr size_t margin = 32;
 constexpr char mask = 0x7F;
 
-enum class aim { values, values_as_they_stand, objects };
+enum class aim : uint8_t { values, values_as_they_stand, objects };
 
 struct search {
     struct json *json;
@@ -42,9 +42,9 @@ template <aim Aim>
 error_code follow_object(search &search, od::object object, const json_place &here);
 template <aim Aim> error_code follow_array(search &search, od::array array, const json_place &here);
 
-INLINED const char *in_line(const struct json *json, const char *text)
+INLINED const char *in_line(const struct json *json, std::string_view text)
 {
-    return json->unmasked ? json->unmasked + (text - json->masked.data()) : text;
+    return json->unmasked ? json->unmasked + (text.data() - json->masked.data()) : text.data();
 }
 
 /* Leaves `text` without data for null. */
@@ -55,7 +55,7 @@ INLINED error_code scalar_text(search &search, od::value &value, std::string_vie
     while (!text.empty() && static_cast<unsigned char>(text.back()) <= ' ')
         text.remove_suffix(1);
     if (text.empty() || text.front() != '"') {
-        bool is_number =
+        const bool is_number =
             !text.empty() && (text.front() == '-' || (text.front() >= '0' && text.front() <= '9'));
         if (!is_number && text != "true" && text != "false" && text != "null")
             return simdjson::TAPE_ERROR;
@@ -64,7 +64,7 @@ INLINED error_code scalar_text(search &search, od::value &value, std::string_vie
     }
     if (text.size() >= 2 && text.back() == '"' &&
         (!search.has_escapes || text.find('\\') == std::string_view::npos)) {
-        text = std::string_view(in_line(search.json, text.data()) + 1, text.size() - 2);
+        text = std::string_view(in_line(search.json, text) + 1, text.size() - 2);
         return simdjson::SUCCESS;
     }
     if (Aim == aim::values_as_they_stand)
@@ -103,7 +103,7 @@ INLINED error_code deliver(search &search, od::value &value, const json_place &h
 template <aim Aim>
 INLINED error_code follow(search &search, od::value value, const json_place &here)
 {
-    char first = *value.raw_json_token().data();
+    const char first = *value.raw_json_token().data();
     if (first == '[' && here.first_element < here.end) {
         od::array array;
         SIMDJSON_TRY(value.get_array().get(array));
@@ -119,7 +119,7 @@ INLINED error_code follow(search &search, od::value value, const json_place &her
         return follow_object<Aim>(search, object, here);
     std::string_view text;
     SIMDJSON_TRY(object.raw_json().get(text));
-    search.visit(search.context, 0, in_line(search.json, text.data()), text.rfind('}') + 1);
+    search.visit(search.context, 0, in_line(search.json, text), text.rfind('}') + 1);
     return simdjson::SUCCESS;
 }
 
@@ -277,8 +277,8 @@ void json_find_in_lines(struct json *json, const char *text, const uint32_t *end
     for (size_t line = 0; line < count; line++)
         values[line].usual = false;
     json->unmasked = nullptr;
-    uint32_t first = ends[-1] + 1;
-    size_t size = ends[count - 1] - first;
+    const uint32_t first = ends[-1] + 1;
+    const size_t size = ends[count - 1] - first;
     od::document_stream stream;
     if (json->parser.iterate_many(text + first, size, JSON_MOST_BYTES_AT_ONCE).get(stream))
         return;
@@ -290,7 +290,7 @@ void json_find_in_lines(struct json *json, const char *text, const uint32_t *end
         od::object object;
         if ((*at).get(document))
             return;
-        size_t start = first + at.current_index();
+        const size_t start = first + at.current_index();
         if (searched)
             values[line].usual =
                 start == ends[line] + 1 && text[start - 2 - (text[start - 2] == '\r')] == '}';
