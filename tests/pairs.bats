@@ -39,11 +39,11 @@ load common
     { generate 20 4000 --servers 37 --zipf 0.7; repeat 50000 15,3,1; } >trace
     for kernel in $(kernels); do
         for hold in 0 5000 all; do
-            CMS_KERNEL=$kernel cms-sketch --window 10 --hold $hold trace | CMS_KERNEL=$kernel cms-pairs --list all --tau 50
+            CMS_KERNEL=$kernel cms-sketch --window 10 --slide 5 --hold $hold trace | CMS_KERNEL=$kernel cms-pairs --list all --tau 50
         done >"$kernel"
         cmp portable "$kernel"
     done
-    has_lines 60 portable
+    has_lines 18 portable
 }
 
 @test "--list gives names, similarity, bound, cosine and clients" {

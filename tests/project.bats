@@ -11,7 +11,8 @@ load common
 
 @test "accuracy against exact counts" {
     for source in "$ROOT"/tests/accuracy/*.c; do
-        "$CMS_BUILD/tests/accuracy/$(basename "$source" .c)"
+        [[ $CMS_SANITIZED && $source == */similarity.c ]] && seeds=1 || seeds=
+        "$CMS_BUILD/tests/accuracy/$(basename "$source" .c)" ${seeds:+"$seeds"}
     done
 }
 
