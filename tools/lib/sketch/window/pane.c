@@ -136,7 +136,15 @@ void pane_sum_labelled(struct key_map *sums, struct count_span counts)
 void pane_keep_labels(struct buffer *kept, struct slice labels, struct key_map *sums,
                       uint64_t least)
 {
-    for (struct slice label; sums->count && label_list_take(&labels, &label);) {
+    constexpr int AHEAD = 16;
+    struct slice ahead = labels;
+    struct slice label;
+    for (int i = 0; i < AHEAD && label_list_take(&ahead, &label); i++)
+        key_map_prefetch(sums, client_key_of_label(label));
+    while (sums->count && label_list_take(&labels, &label)) {
+        struct slice later;
+        if (label_list_take(&ahead, &later))
+            key_map_prefetch(sums, client_key_of_label(later));
         uint64_t *sum = &key_map_find(sums, client_key_of_label(label))->value;
         if (*sum > least) {
             *sum = 1;
@@ -151,6 +159,7 @@ void pane_tidy_labels(struct pane *pane)
         return;
     struct key_map sums = {};
     struct buffer kept = {};
+    key_map_reserve(&sums, pane->held.count);
     pane_sum_labelled(&sums, counts_span(&pane->held));
     pane_keep_labels(&kept, buffer_slice(&pane->labels), &sums, 1);
     key_map_free(&sums);
