@@ -85,7 +85,7 @@ strongest() {
 
 @test "memory does not grow with servers that have left, nor with rows past the hold" {
     not_sanitized
-    peak() { /usr/bin/time -o kB -f %M cms-sketch "$@" >/dev/null && cat kB; }
+    peak() { /usr/bin/time -o kB -f %M cms-sketch "$@" >lines && grep -qx end lines && cat kB; }
     pods() { awk -v n="$1" 'BEGIN { for (i = 0; i < n * 400; i++) print int(i / 400) ",pod" int(i / 400) "," i % 400 }'; }
     (($(pods 10000 | peak) < 3 * $(pods 1000 | peak) / 2))
     (($(generate 40 200000 | peak --hold 50000 --window 10) < 3 * $(generate 12 200000 | peak --hold 50000 --window 10) / 2))
