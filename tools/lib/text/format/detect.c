@@ -343,8 +343,9 @@ static void try_formats(struct search *search, bool generic_too)
 {
     struct layout_scores *scores = &search->scores;
     if (scores->reading->pattern) {
-        scores->prefixed = scores->reading->log_format;
-        try_pattern(search, &users_format, scores->reading->pattern);
+        scores->prefixed = true;
+        if (scores->reading->log_format)
+            try_pattern(search, &users_format, scores->reading->pattern);
         scores->prefixed = false;
         try_pattern(search, &users_format, scores->reading->pattern);
         return;

@@ -30,6 +30,11 @@ static struct slice without_folder(struct slice path)
     return slash ? slice_between(slash + 1, slice_end(path)) : path;
 }
 
+static struct slice folder_of(struct slice path)
+{
+    return slice_between(path.data, without_folder(path).data);
+}
+
 void file_server_name(struct buffer *name, const char *path, char **paths)
 {
     struct buffer own = {};
@@ -37,6 +42,8 @@ void file_server_name(struct buffer *name, const char *path, char **paths)
     struct slice plain = add_plain_path(&own, path);
     bool has_namesake = false;
     for (; *paths && !has_namesake; paths++, other.size = 0) {
+        if (slice_equals(folder_of(slice_of(*paths)), folder_of(plain)))
+            continue;
         struct slice its = add_plain_path(&other, *paths);
         has_namesake =
             !slice_equals(its, plain) && slice_equals(without_folder(its), without_folder(plain));
