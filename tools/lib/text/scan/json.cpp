@@ -59,7 +59,8 @@ INLINED error_code scalar_text(search &search, od::value &value, std::string_vie
             !text.empty() && (text.front() == '-' || (text.front() >= '0' && text.front() <= '9'));
         if (!is_number && text != "true" && text != "false" && text != "null")
             return simdjson::TAPE_ERROR;
-        text = text.front() == 'n' ? std::string_view() : text;
+        text = text.front() == 'n' ? std::string_view()
+                                   : std::string_view(in_line(search.json, text), text.size());
         return simdjson::SUCCESS;
     }
     if (text.size() >= 2 && text.back() == '"' &&
