@@ -54,7 +54,7 @@ PAGES = $(wildcard man/*.[157])
 
 all: $(PROGRAMS)
 
-$(BUILD)/bin/%: $$(call objects,$$(wildcard tools/$$*/*.c)) $(LIBRARY)
+$(BUILD)/bin/%: $$(call objects,$$(wildcard tools/$$*/*.c tools/$$*/*/*.c)) $(LIBRARY)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES) $(LDLIBS)
 
@@ -137,7 +137,7 @@ test-sanitized:
 
 FUZZERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 $(FUZZERS): override LDFLAGS += -fsanitize=fuzzer -fsanitize-link-c++-runtime
-$(BUILD)/tests/fuzz/results: $(call objects,$(filter-out %/main.c,$(wildcard tools/cms-report/*.c)))
+$(BUILD)/tests/fuzz/results: $(call objects,$(filter-out %/main.c,$(filter tools/cms-report/%.c,$(SOURCES))))
 $(BUILD)/tests/fuzz/distinct: $(call objects,$(addprefix tools/cms-distinct/,counts saved))
 fuzzers: $(FUZZERS)
 

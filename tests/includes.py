@@ -1,6 +1,7 @@
 """Checks that includes point one way, with no circle, and that no folder is crowded."""
 
 import graphlib
+import posixpath
 import re
 import sys
 from collections import Counter, defaultdict
@@ -8,7 +9,7 @@ from pathlib import Path
 
 MOST_MODULES = 12
 BASE = ["base", "base/containers", "base/io", "base/rows"]
-SKETCH = ["sketch/sets", "sketch/countmin", "sketch/window", "sketch/pairs"]
+SKETCH = ["sketch/sets", "sketch/countmin", "sketch/window", "sketch/held", "sketch/pairs"]
 # A folder may include those before it in a chain.
 CHAINS = [
     [*BASE, "text/scan", "text/format", "text/order", "text/read"],
@@ -19,7 +20,9 @@ FORBIDDEN = {"sketch": {"base/io/input", "base/io/output", "base/io/replace"}}
 
 
 def may_include(folder, other):
-    return folder == other or (folder.startswith("cms-") and not other.startswith("cms-")) or any(
+    if folder.startswith("cms-"):
+        return not other.startswith("cms-") or folder.split("/")[0] == other.split("/")[0]
+    return folder == other or any(
         folder in chain and other in chain[:chain.index(folder)] for chain in CHAINS)
 
 
@@ -35,7 +38,8 @@ def read_includes(tools):
         name = path.relative_to(tools).with_suffix("").as_posix()
         module = name.removeprefix("lib/").removesuffix("_kernel")
         includes[module] |= {
-            header if "/" in header else f"{folder_of(module)}/{header}"
+            posixpath.normpath(f"{folder_of(module)}/{header}")
+            if (path.parent / f"{header}.h").exists() else header
             for header in re.findall(r'#include "(.*)\.h"', path.read_text())} - {module}
     return includes
 

@@ -1,7 +1,7 @@
 /* Aligned columns for people, with groups and pairs on lines of their own below each report. */
 #include "base/io/escape.h"
 #include "columns.h"
-#include "prose.h"
+#include "wire/prose.h"
 
 constexpr int MOST_NAMES = 12;
 

@@ -2,8 +2,8 @@
  * names appear only as labels. */
 #include "base/clock.h"
 #include "base/containers/names.h"
-#include "prose.h"
 #include "quoted.h"
+#include "wire/prose.h"
 
 static uint32_t node_for(struct buffer *out, struct names *nodes, struct slice name)
 {

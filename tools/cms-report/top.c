@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/io/escape.h"
 #include "columns.h"
-#include "prose.h"
+#include "wire/prose.h"
 
 #include <curses.h>
 #include <errno.h>

@@ -2,9 +2,9 @@
  * may be used. */
 #pragma once
 
+#include "sketch/held/products.h"
 #include "sketch/pairs/findings.h"
 #include "sketch/pairs/groups.h"
-#include "sketch/pairs/products.h"
 
 struct client_sums {
     double requests, part;

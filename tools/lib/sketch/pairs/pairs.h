@@ -4,8 +4,8 @@
  * other. */
 #pragma once
 
+#include "sketch/held/replica.h"
 #include "sketch/pairs/findings.h"
-#include "sketch/pairs/replica.h"
 
 struct pair_finder;
 

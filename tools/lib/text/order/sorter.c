@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/containers/heap.h"
+#include "base/io/spool.h"
 #include "base/rows/batch_bytes.h"
-#include "text/order/spool.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "sketch/pairs/held_counts.h"
+#include "sketch/held/held_counts.h"
 
 #include <stdckdint.h>
 

@@ -1,4 +1,4 @@
-#include "text/order/spool.h"
+#include "base/io/spool.h"
 
 #include "base/io/output.h"
 
@@ -18,8 +18,7 @@ static const char *directory(void)
 
 static bool failed(void)
 {
-    return error_set("cannot sort the rows in %s: %s (set TMPDIR, or give --lateness to read them "
-                     "as they stand)",
+    return error_set("cannot put rows aside in %s: %s (set TMPDIR to a folder with room)",
                      directory(), strerror(errno));
 }
 
@@ -32,7 +31,7 @@ static void free_memory(struct spool *spool)
 static bool move_to_file(struct spool *spool)
 {
     struct buffer path = {};
-    buffer_printf(&path, "%s/cms-sort-XXXXXX", directory());
+    buffer_printf(&path, "%s/cms-spool-XXXXXX", directory());
     spool->descriptor = mkostemp(path.data, O_CLOEXEC);
     bool moved = (spool->descriptor > 0 && unlink(path.data) == 0 &&
                   write_fully(spool->descriptor, spool->memory, spool->size)) ||
@@ -70,4 +69,5 @@ void spool_free(struct spool *spool)
     if (spool->descriptor > 0)
         close(spool->descriptor);
     free_memory(spool);
+    *spool = (struct spool){};
 }

@@ -1,4 +1,4 @@
-#include "sketch/pairs/products.h"
+#include "sketch/held/products.h"
 
 constexpr size_t MOST_MATRIX_SERVERS = 1536;
 

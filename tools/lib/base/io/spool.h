@@ -15,10 +15,9 @@ static inline uint64_t spool_size(const struct spool *spool)
     return spool->size;
 }
 
-/* Appends one piece. */
 bool spool_write(struct spool *spool, const void *bytes, size_t size);
 
-/* Reads back all or part of one piece. */
 bool spool_read(const struct spool *spool, uint64_t offset, void *bytes, size_t size);
 
+/* Leaves the spool empty. */
 void spool_free(struct spool *spool);

@@ -5,7 +5,7 @@
  * zeroed struct may be used. */
 #pragma once
 
-#include "sketch/pairs/held_counts.h"
+#include "sketch/held/held_counts.h"
 
 /* A pair's similarity, as far as held counts go. */
 struct held_product {

@@ -7,7 +7,7 @@
 
 #include "base/rows/label_list.h"
 #include "sketch/countmin/snapshot.h"
-#include "sketch/pairs/visits.h"
+#include "sketch/held/visits.h"
 
 /* In place of a slot's server: its requests are then 1 + the client's number among the shared. */
 constexpr uint32_t HELD_SHARED = UINT32_C(1) << 30;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sketch/countmin/estimate.h"
-#include "sketch/pairs/held_counts.h"
+#include "sketch/held/held_counts.h"
 
 /* What is left of a sketch without its held counts. */
 struct remainder {

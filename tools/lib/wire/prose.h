@@ -1,7 +1,10 @@
-/* Findings in words, safe for a terminal. The table and the full-screen view share them. */
+/* Findings in words, safe for a terminal. */
 #pragma once
 
-#include "report.h"
+#include "base/containers/buffer.h"
+#include "sketch/pairs/findings.h"
+
+void prose_client(struct buffer *out, uint64_t key, struct slice label);
 
 /* 10.0.0.1 97%, 10.0.0.2 2% */
 void prose_top_clients(struct buffer *out, const struct top_clients *top_clients);

@@ -1,4 +1,4 @@
-#include "sketch/pairs/visits.h"
+#include "sketch/held/visits.h"
 
 static_assert(sizeof(wchar_t) == sizeof(uint32_t), "wmemchr searches the servers");
 

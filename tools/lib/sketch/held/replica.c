@@ -1,4 +1,4 @@
-#include "sketch/pairs/replica.h"
+#include "sketch/held/replica.h"
 
 #include <math.h>
 

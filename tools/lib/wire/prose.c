@@ -1,6 +1,15 @@
-#include "prose.h"
+#include "wire/prose.h"
 
 #include "base/io/escape.h"
+#include "base/rows/client.h"
+
+void prose_client(struct buffer *out, uint64_t key, struct slice label)
+{
+    static struct buffer name;
+    name.size = 0;
+    client_format(&name, key, label);
+    escape_shown(out, buffer_slice(&name));
+}
 
 void prose_top_clients(struct buffer *out, const struct top_clients *top_clients)
 {
@@ -9,7 +18,7 @@ void prose_top_clients(struct buffer *out, const struct top_clients *top_clients
         if (i && percent < 0.5)
             break;
         buffer_add_string(out, i ? ", " : "");
-        escape_shown(out, contributor_name(&top_clients->clients[i]));
+        prose_client(out, top_clients->clients[i].key, top_clients->clients[i].label);
         buffer_printf(out, percent < 0.5 ? " <1%%" : " %.0f%%", percent);
     }
 }
