@@ -17,7 +17,8 @@ CXXFLAGS ?= $(CFLAGS)
 
 COMPRESSORS = zlib1g-dev libbz2-dev liblzma-dev libzstd-dev liblz4-dev
 PACKAGES = build-essential libxxhash-dev libsimdjson-dev libncurses-dev libpcre2-dev libarchive-dev \
-	$(COMPRESSORS) netcat-openbsd bzip2 xz-utils bats python3 zstd tmux gnuplot-nox graphviz procps libfaketime time
+	$(COMPRESSORS) netcat-openbsd bzip2 xz-utils bats python3 zstd tmux gnuplot-nox graphviz procps libfaketime time \
+	chromium
 LINT_PACKAGES = clang-22 libclang-rt-22-dev clang-format-22 clang-tidy-22 shellcheck mandoc flake8 \
 	mypy prometheus
 

@@ -4,24 +4,33 @@
 set -u
 
 name=${0##*/}
-parse_options=() sketch_options=() pairs_options=() exact_options=() report_options=()
+parse_options=() sketch_options=() pairs_options=() exact_options=() report_options=() overview_options=()
+reading_words=()
 given=() operands=() source_pids=() stage_pids=() stage_names=()
 declare -A takes values
-every='' exact='' top='' plot='' demo='' has_threshold='' has_list='' work=''
+every='' exact='' top='' plot='' demo='' has_threshold='' has_list='' has_reach='' has_question='' work=''
 
 usage() {
     cat <<END
 Usage: $name [OPTION...] [HOST PORT | FILE... | -]
-Reports how many pairs of servers share their clients. With no source it reads
-localhost:9000, and runs cms-gen if nothing is there.
+Reports which servers share their clients. Logs with dates get an overview,
+unless an option asks something else. With no source it reads localhost:9000,
+and runs cms-gen if nothing is there.
+
+The similarity of two servers is the sum, over their clients, of the requests
+to one times the requests to the other; tau is the least that counts as a pair.
 
   --tau T               count pairs with at least this similarity (3000)
   --cosine C            count pairs with at least this cosine
+  --shared N            count pairs with at least this many clients in common
+  --jaccard J           count pairs with at least this part of their clients in common
+  --reach N             name the clients that reached at least this many servers
   --list N|all          name the strongest pairs, their groups and their clients
-  --window DURATION     how far back a report looks (60)
+  --window DURATION|all how far back a report looks (60, or a longer --every)
+  --summary             give incidents in place of reports
   --every DURATION      time between reports (2)
   --rate R              replay a file that has no times at R rows a second
-  --format FORMAT       of the reports (table, tsv, csv, json, prom, dot), or of a log
+  --format FORMAT       of the reports (table, tsv, csv, json, prom, dot, html), or of a log
   --input-format FORMAT of the input, as for cms-parse --format
   --exact               count exactly, with cms-exact
   --plot FILE           also draw the run, as .png or .svg
@@ -74,16 +83,22 @@ has_value() {
 pass_on() {
     local option=${1%%=*} value=${1#*=} stage
     case $option in
-    --plot) plot=$value; return ;;
+    --plot) plot=$value has_question=1; return ;;
     --demo) demo=$value; return ;;
-    --input-format) parse_options+=("--format=$value"); return ;;
-    --tau | --cosine) has_threshold=1 ;;
+    --input-format) parse_options+=("--format=$value") reading_words+=("$1"); return ;;
+    --tau | --cosine | --shared | --jaccard) has_threshold=1 ;;
     --list) has_list=1 ;;
-    --every) every=$1 ;;
+    --reach) has_reach=1 ;;
+    --every) every=$1 sketch_options+=("$1") exact_options+=("$1") ;;
     --top) top=1 ;;
     esac
     find_stage "$option"
     [[ $option == --format ]] && ! cms-report "$1" --version &>/dev/null && stage=parse
+    case $stage$option in
+    parse*) reading_words+=("$1") ;;
+    sketch--hold | sketch--max-servers | sketch--memory) overview_options+=("$1") reading_words+=("$1") ;;
+    *) has_question=1 ;;
+    esac
     if [[ $exact && ($stage == sketch || $stage == pairs) ]]; then
         takes_option exact "$option" || misuse "--exact uses no sketches, so it takes no $option"
         stage=exact
@@ -115,8 +130,12 @@ settle_options() {
     local option asked=()
     for option in "${given[@]}"; do pass_on "$option"; done
     local reporting=" ${report_options[*]} "
-    [[ $has_threshold || ($has_list && $reporting != *' --changes '*) ]] || asked+=(--tau=3000)
+    local needs_groups='' && [[ $reporting =~ \ --(changes|summary|format=html)\  ]] && needs_groups=1
+    [[ $has_threshold || ($has_list$has_reach && ! $needs_groups) ]] || asked+=(--tau=3000)
+    [[ $exact ]] && overview_options+=(--hold=all)
+    
     if [[ ! $has_list ]]; then
+        [[ $reporting == *' --summary '* ]] && asked+=(--list=1)
         [[ $top ]] && asked+=(--list=50)
         [[ $reporting == *' --format=dot '* ]] && asked+=(--list=all)
     fi
@@ -194,6 +213,40 @@ open_source() {
     done
 }
 
+reads_stored_files() {
+    local file
+    for file in "${operands[@]}"; do [[ $file != - && -f $file ]] || return; done
+    ((${#operands[@]}))
+}
+
+# Ends the script if the files are logs with dates.
+try_overview() {
+    local command files=("${operands[@]/#-/./-}") status
+    printf -v command ' %q' "$0" "${reading_words[@]}" "${files[@]}"
+    if ((${#files[@]} > 8)); then
+        printf -v command ' %q' "$0" "${reading_words[@]}"
+        command+=' FILE...'
+    fi
+    [[ $(type -P "$name") -ef $0 ]] && command=" $name ${command# * }"
+    cms-overview --if-dated --command="${command# }" "${parse_options[@]}" "${overview_options[@]}" -- "${operands[@]}" &
+    stage_pids=($!)
+    wait $!
+    status=$? stage_pids=()
+    ((status == 4)) || exit $((status > 2 ? 1 : status))
+}
+
+# A page shows the whole input too, if that can be read twice. The stages name any trouble in it.
+prepare_page() {
+    local list=200
+    if reads_stored_files && cms-overview --results "${parse_options[@]}" "${overview_options[@]}" \
+        -- "${operands[@]}" >"$work/overview" 2>/dev/null; then
+        report_options+=("--overview=$work/overview") list=1
+    elif [[ ! $has_reach ]]; then
+        pairs_options+=(--reach=2) exact_options+=(--reach=2)
+    fi
+    [[ $has_list ]] || pairs_options+=("--list=$list") exact_options+=("--list=$list")
+}
+
 # Starts a stage that reads descriptor 4, and leaves its output there for the next.
 stage() {
     local pipe=$work/${#stage_pids[@]}
@@ -210,6 +263,7 @@ record_results() {
 
 start_stages() {
     stage cms-parse "${parse_options[@]}" -- "${operands[@]}"
+    export CMS_QUIET_ECHO=1
     if [[ $exact ]]; then
         stage cms-exact "${exact_options[@]}"
     else
@@ -250,6 +304,14 @@ draw_plot() {
     local terminal=svg solid=pairs dashed=at_most label='pairs over the threshold'
     [[ $plot == *.png ]] && terminal=pngcairo
     [[ $has_list && ! $has_threshold ]] && solid=max dashed=p99 label=similarity
+    [[ $has_reach && ! $has_list$has_threshold ]] && solid=reached dashed=reach_unsure label=clients
+    local x='"seconds"' axis='set xlabel "seconds"; set xrange [0:STATS_max + 1]'
+    if [[ $(head -1 "$work/reports") == *$'\t'time* ]]; then
+        x='(timecolumn(10, "%Y-%m-%dT%H:%M:%SZ"))'
+        axis='set xlabel "UTC"; set xtics time; set format x "%Y-%m-%d\n%H:%M:%S" time; set rmargin 8
+              unit = STATS_max > 5e5 ? 86400 : STATS_max > 2e4 ? 3600 : STATS_max > 300 ? 60 : 1
+              set xtics unit * ceil((STATS_max + 1.0) / 5 / unit)'
+    fi
     (cd "$work" && gnuplot >picture) <<END && cp -- "$work/picture" "$plot"
 set terminal $terminal size 900,600 noenhanced background "white"
 set datafile separator tab
@@ -257,13 +319,14 @@ set key above right
 set multiplot layout 2,1
 set grid; set lmargin 12; set offsets 0, 0, graph 0.1, 0
 stats "reports" using "seconds" nooutput
-set xrange [0:STATS_max + 1]; set yrange [0:1<*]
+$axis
+set yrange [0:1<*]
 set ylabel "$label"
-plot "reports" using "seconds":"$solid" with steps lw 2 title "$solid", \\
-    "" using "seconds":"$dashed" with steps dt 2 title "$dashed"
-set ylabel "rows a second"; set xlabel "seconds"
+plot "reports" using $x:"$solid" with steps lw 2 title "$solid", \\
+    "" using $x:"$dashed" with steps dt 2 title "$dashed"
+set ylabel "rows a second"
 rate(n, t) = (r = t > t0 ? (n - n0) / (t - t0) : n, n0 = n, t0 = t, r); n0 = t0 = 0
-plot "reports" using "seconds":(rate(column("updates"), column("seconds"))) with fsteps lw 2 notitle
+plot "reports" using $x:(rate(column("updates"), column("seconds"))) with fsteps lw 2 notitle
 END
 }
 
@@ -297,6 +360,8 @@ trap 'exit 143' TERM
 trap 'exit 129' HUP
 mkfifo "$work"/{stream,said,generator,0,1,2,3} || fail 'cannot make pipes'
 open_source
+[[ ! $has_question ]] && reads_stored_files && try_overview
+[[ " ${report_options[*]} " == *' --format=html '* ]] && prepare_page
 # Messages would be lost under the full-screen view, so they wait until it has gone.
 [[ $top ]] && exec 6>&2 2>"$work/messages"
 start_stages

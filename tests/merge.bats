@@ -124,7 +124,7 @@ finish() {
     run_once '3\t3' c,1
     head -c 100 /dev/zero >>state
     run_once '4\t6' d,1
-    fails_with 1 'differ in slide' 'echo a,1 | cms-sketch --state state'
+    fails_with 1 'differ in slide' 'echo a,1 | cms-sketch --state state --slide 1'
 }
 
 @test "a restart neither counts a file twice, nor loses its window to a late row, nor eats an archive" {

@@ -51,7 +51,7 @@ load common
     for mode in --exact --seed=1; do
         run_line "pipeline.sh $mode --list all trace"
         equals "$(tail -1 <<<"$output" | cut -f2,10-15)" \
-            $'-\t0\t12\t12\t12\t-\ta b 12 12 0.48|0.0.0.1 1;b c 6 6 0.6|::2 1'
+            $'-\t0\t12\t12\t12\t-\ta b 12 12 0.48 1 0.3333|0.0.0.1 1;b c 6 6 0.6 1 0.5|::2 1'
         equals "$(pipeline.sh $mode --cosine 0.5 --format json trace | json 'r[0]["groups"]')" "[['b', 'c']]"
         equals "$(pipeline.sh $mode --tau 0 trace | columns 2)" 6
     done

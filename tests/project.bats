@@ -57,7 +57,7 @@ load common
     # shellcheck source=tools/completion.bash
     source "$ROOT/tools/completion.bash"
     completions() { COMP_CWORD=$(($# - 1)) _cms_complete "$1" "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[*]}"; }
-    equals "$(completions cms-sketch --e)" '--epsilon --export'
+    equals "$(completions cms-sketch --e)" '--epsilon --every --export'
     equals "$(completions cms-report --format t)" 'table tsv'
     equals "$(completions pipeline.sh --la)" --lateness
     equals "$(completions cms-bloom c)" 'check clear contains'

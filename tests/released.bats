@@ -15,7 +15,7 @@ last() {
         equals "$(cms-sketch "$STORED/$file" | cms-pairs --tau 25 | last)" '900 22'
     done
     for file in names.records names.trace names.export; do
-        contains "$(cms-exact --list 1 "$STORED/$file" | tail -1)" 'pair=b%20c,café,2,2,1|2001:db8::1,1'
+        contains "$(cms-exact --list 1 "$STORED/$file" | tail -1)" 'pair=b%20c,café,2,2,1,1,1|2001:db8::1,1'
     done
     equals "$(cms-sketch "$STORED/busy.export" | cms-pairs --tau 6000 | last)" '24000 45'
     equals "$(cms-merge "$STORED/busy.export" | cms-sketch | cms-pairs --tau 6000 | last)" '24000 45'

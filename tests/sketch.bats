@@ -152,6 +152,6 @@ load common
         '\5\0\0\0\0\0\0\0' >binary
     printf '# cms-records 1 clock=trace\n0,a,1.2.3.4\n0,b,1.2.3.4\n# end\n' >text
     for file in binary text; do
-        contains "$(cms-exact --list 1 $file)" 'pair=a,b,1,1,1|1.2.3.4,1'
+        contains "$(cms-exact --list 1 $file)" 'pair=a,b,1,1,1,1,1|1.2.3.4,1'
     done
 }

@@ -103,11 +103,12 @@ struct score {
     double reports, covered, error, unsure;
 };
 
-static void check_exact(const struct findings *findings, int slide, double tau)
+static void check_exact(struct pair_finder *finder, const struct findings *findings, int slide,
+                        double tau)
 {
     CHECK(findings->pairs == true_pairs(slide, tau) && !findings->unsure && !findings->cause);
     for (size_t i = 0; i < findings->listed_count; i++) {
-        const struct listed_pair *pair = &findings->listed[i];
+        const struct listed_pair *pair = (struct listed_pair[]){pairs_listed(finder, i)};
         CHECK((double)pair->similarity ==
               truths[slide][(size_t)pair->a.data[0]][(size_t)pair->b.data[0]]);
     }
@@ -144,7 +145,7 @@ static void run_trial(uint64_t seed, uint64_t hold, struct score *score)
             double tau = tau_at(ranks[i]);
             CHECK(findings->at_most >= true_pairs(slide, tau));
             if (hold == HOLD_USUAL || (hold && slide == SLIDES - 1))
-                check_exact(findings, slide, tau);
+                check_exact(finders[i], findings, slide, tau);
             else if (slide < BUSY_SLIDES)
                 mark(score, findings, slide, tau);
         }

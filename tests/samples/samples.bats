@@ -15,6 +15,14 @@ agrees() {
         END { exit bad || NR < 50 }'
 }
 
+@test "zeek-ssl.log: the overview, the incidents and an hourly report" {
+    pipeline.sh "$CMS_SAMPLES/zeek-ssl.log" >screen
+    (($(wc -l <screen) <= 70))
+    contains "$(<screen)" 'by 10.164.94.120 100%'
+    equals "$(pipeline.sh --tau 3000 --summary "$CMS_SAMPLES/zeek-ssl.log" | columns 3,5)" '238,26 1,2'
+    equals "$(pipeline.sh --tau 3000 --every 1h "$CMS_SAMPLES/zeek-ssl.log" | columns 2 | tr ' ' '\n' | sort -n | tail -1)" 347
+}
+
 @test "cms-exact equals every expected file" {
     beside generator --exact --rate 2000 generator.csv | agrees
     beside generator-5700 --exact --rate 2000 --tau 5700 generator.csv | agrees

@@ -24,24 +24,26 @@ static const struct option_spec options[] = {
 static const struct command command = {
     "cms-exact",
     "--tau T [OPTION...] [FILE]",
-    "Counts exactly the pairs of servers that share their clients, over a sliding window.",
+    "Counts exactly the pairs of servers that share their clients, over a sliding "
+    "window.\n" PAIR_SIMILARITY_HELP,
     "cms-parse trace.csv | cms-exact --window 60 --tau 3000 | cms-report",
     options,
     .most_operands = 1,
 };
 
-static void count_pairs(const struct slide *slide)
+static void count_pairs(const struct slide_clock *slides)
 {
+    const struct slide *slide = &slides->closed;
     constexpr int WORTH_A_WAKE = 1 << 12;
     static struct snapshot_maker maker;
     bool changed = window_has_changed(&window);
     if (changed) {
         const struct snapshot *changes = snapshot_of_changes(&maker, &window);
         program_check(pairs_apply(finder, changes ? changes : snapshot_of_whole(&maker, &window)));
-        results_set_findings(&writer, pairs_find(finder));
+        results_find(&writer, finder);
     }
-    results_write_slide(&output, &writer,
-                        &(struct slide_line){.slide = *slide, .missing = source_missing(source)});
+    results_write_slide(&writer, &(struct slide_line){*slide, .missing = source_missing(source),
+                                                      .span = slides->span});
     if (slide->place == SLIDE_FINAL)
         lines_write_end(&output);
     if (changed && window.rows >= WORTH_A_WAKE)
@@ -60,7 +62,7 @@ int main(int argc, char **argv)
     struct input input;
     program_check(binary_source_open(files[0], &input, &source));
     program_check(source || (source = requests_open_records(&input)));
-    if (!binary_source_settle_pacing(source, &settings.pacing))
+    if (!binary_source_settle_pacing(source, &settings.pacing, settings.every))
         program_misuse("%s", error_message());
     results_write_header(&output, &writer, &settings.pacing);
 
@@ -74,7 +76,7 @@ int main(int argc, char **argv)
                 program_check(window_add(&window, &slides.rows));
             } else {
                 program_check(window_close(&window, &slides));
-                count_pairs(&slides.closed);
+                count_pairs(&slides);
                 window_move_on(&window, true);
             }
         }

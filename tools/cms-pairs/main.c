@@ -25,7 +25,8 @@ static const struct option_spec options[] = {
 static const struct command command = {
     "cms-pairs",
     "--tau T [OPTION...]",
-    "Counts the pairs of servers that share their clients, from the sketches of cms-sketch.",
+    "Counts the pairs of servers that share their clients, from the sketches of "
+    "cms-sketch.\n" PAIR_SIMILARITY_HELP,
     "cms-parse trace.csv | cms-sketch | cms-pairs --tau 3000 --list 10 | cms-report",
     options,
 };
@@ -69,7 +70,7 @@ static void examine(struct slice fields, struct place *place)
     const struct snapshot *snapshot = segment_acquire(&segment, place);
     bool applied = snapshot && pairs_apply(finder, snapshot);
     program_check(segment_release(&segment, place) && applied);
-    results_set_findings(&writer, pairs_find(finder));
+    results_find(&writer, finder);
 }
 
 int main(int argc, char **argv)
@@ -94,7 +95,7 @@ int main(int argc, char **argv)
             lines_write_end(&output);
         } else {
             examine(fields, &place);
-            results_write_slide(&output, &writer, &line);
+            results_write_slide(&writer, &line);
         }
         if (lines.pacing.clock == STREAM_ARRIVAL)
             output_flush();

@@ -14,13 +14,7 @@ static bool as_text;
 static struct source *source;
 
 static const struct option_spec options[] = {
-    READ_OPTIONS(settings.reading),
-    {"server", "FIELD", "where the server is: a column's number or name, a JSON path, or -",
-     OPTION_TEXT, &settings.reading.fields[ROLE_SERVER]},
-    {"client", "FIELD", "where the client is", OPTION_TEXT, &settings.reading.fields[ROLE_CLIENT]},
-    {"text-clients", nullptr, "clients are any text, such as user ids, and not addresses",
-     OPTION_FLAG, &settings.reading.text_clients},
-    REQUEST_TIME_OPTIONS(settings),
+    REQUEST_OPTIONS(settings),
     {"first-row", "N", "with --rate, count rows from here (0)", OPTION_COUNT, &settings.first_row,
      0, 1e15, .reach = OPTION_BY_HAND},
     {"text", nullptr, "write text records, as on a terminal", OPTION_FLAG, &as_text,

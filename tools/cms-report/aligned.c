@@ -41,8 +41,22 @@ static void write_pair(struct buffer *out, const struct listed_pair *pair)
     escape_shown(out, pair->b);
     lines_add_count(out, "  similarity ", pair->similarity);
     lines_add_count(out, " (at most ", pair->at_most);
-    buffer_printf(out, ")  cosine %.2f%s", pair->cosine, pair->top_clients.count ? "  by " : "");
+    buffer_printf(out, ")  cosine %.2f", pair->cosine);
+    if (pair->shared) {
+        lines_add_count(out, "  shared ", pair->shared);
+        buffer_printf(out, "  jaccard %.2f", pair->jaccard);
+    }
+    buffer_add_string(out, pair->top_clients.count ? "  by " : "");
     prose_top_clients(out, &pair->top_clients);
+    buffer_add_byte(out, '\n');
+}
+
+static void write_wide_client(struct buffer *out, const struct wide_client *client)
+{
+    buffer_add_string(out, "    client ");
+    prose_client(out, client->key, client->label);
+    lines_add_count(out, "  servers ", client->servers);
+    lines_add_count(out, "  requests ", client->requests);
     buffer_add_byte(out, '\n');
 }
 
@@ -56,12 +70,22 @@ void aligned_write(struct table *table, const struct report *report)
         prose_group(out, report->changes[i].group, UINT32_MAX);
         buffer_add_byte(out, '\n');
     }
-    for (size_t i = 0; report->query->list && !report->shows_changes && i < findings->group_count;
-         i++) {
+    size_t groups = report->query->list && !report->shows_changes ? findings->group_count : 0;
+    size_t shown = pair_query_shown(report->query, groups);
+    for (size_t i = 0; i < shown; i++) {
         buffer_add_string(out, "    group of ");
         prose_group(out, &findings->groups[i], MOST_NAMES);
         buffer_add_byte(out, '\n');
     }
-    for (size_t i = 0; i < findings->listed_count; i++)
-        write_pair(out, &findings->listed[i]);
+    if (shown < groups) {
+        buffer_add_string(out, "    and ");
+        prose_counted(out, groups - shown, "more group");
+        buffer_add_byte(out, '\n');
+    }
+    RESULTS_EACH_PAIR (pair, report->results) {
+        write_pair(out, pair);
+        table_flush_if_large(table);
+    }
+    for (size_t i = 0; i < findings->wide_count; i++)
+        write_wide_client(out, &findings->wide[i]);
 }

@@ -19,6 +19,8 @@ enum column {
     COLUMN_P90,
     COLUMN_P99,
     COLUMN_MAX,
+    COLUMN_REACHED,
+    COLUMN_REACH_UNSURE,
     COLUMN_LEFT_OUT,
     COLUMN_COUNT,
 };

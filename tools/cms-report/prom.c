@@ -1,6 +1,7 @@
 /* Prometheus's text format, for node_exporter's textfile collector. */
 #include "columns.h"
 #include "quoted.h"
+#include "wire/results.h"
 
 static const struct metric {
     enum column column;
@@ -16,6 +17,8 @@ static const struct metric {
     {COLUMN_LEFT_OUT, "cms_left_out_rows_total", "counter", "Rows of servers that were too many."},
     {COLUMN_LATE, "cms_late_rows_total", "counter", "Rows that came too late for the window."},
     {COLUMN_SKIPPED, "cms_skipped_slides_total", "counter", "Slides that a slow reader missed."},
+    {COLUMN_REACHED, "cms_reaching_clients", "gauge", "Clients that have the reach."},
+    {COLUMN_REACH_UNSURE, "cms_reaching_clients_unsure", "gauge", "How many more may have it."},
     {COLUMN_P50, "cms_similarity_p50", "gauge", "Median similarity of all pairs."},
     {COLUMN_P90, "cms_similarity_p90", "gauge", "90th percentile of similarity."},
     {COLUMN_P99, "cms_similarity_p99", "gauge", "99th percentile of similarity."},
@@ -36,27 +39,47 @@ static void begin_pair(struct buffer *out, const char *name, const struct listed
     quoted_add(out, pair->b, false);
 }
 
-static void write_pairs(struct buffer *out, const struct listed_pair *pairs, size_t count)
+static void write_pairs(struct buffer *out, struct results_reader *results)
 {
-    describe(out, "cms_pair_similarity", "gauge", "Similarity of a listed pair.");
-    for (size_t i = 0; i < count; i++) {
-        begin_pair(out, "cms_pair_similarity", &pairs[i]);
-        lines_add_count(out, "} ", pairs[i].similarity);
-        buffer_add_byte(out, '\n');
-    }
-    describe(out, "cms_pair_cosine", "gauge", "Cosine of a listed pair.");
-    for (size_t i = 0; i < count; i++) {
-        begin_pair(out, "cms_pair_cosine", &pairs[i]);
-        buffer_printf(out, "} %g\n", pairs[i].cosine);
+    static const struct {
+        const char *name, *help;
+        const struct pair_figure *figure;
+    } series[] = {
+        {"cms_pair_similarity", "Similarity of a listed pair.", &pair_figures[0]},
+        {"cms_pair_cosine", "Cosine of a listed pair.", &pair_figures[2]},
+        {"cms_pair_shared_clients", "Clients that a listed pair has in common.", &pair_figures[3]},
+        {"cms_pair_jaccard", "Jaccard index of a listed pair.", &pair_figures[4]},
+    };
+    for (size_t i = 0; i < countof(series); i++) {
+        describe(out, series[i].name, "gauge", series[i].help);
+        RESULTS_EACH_PAIR (pair, results) {
+            if (series[i].figure->needs_shared && !pair->shared)
+                continue;
+            begin_pair(out, series[i].name, pair);
+            buffer_add_string(out, "} ");
+            results_add_figure(out, pair, series[i].figure);
+            buffer_add_byte(out, '\n');
+        }
     }
     describe(out, "cms_pair_client_ratio", "gauge", "A client's share of a pair's similarity.");
-    for (size_t i = 0; i < count; i++) {
-        for (unsigned j = 0; j < pairs[i].top_clients.count; j++) {
-            begin_pair(out, "cms_pair_client_ratio", &pairs[i]);
+    RESULTS_EACH_PAIR (pair, results) {
+        for (unsigned j = 0; j < pair->top_clients.count; j++) {
+            begin_pair(out, "cms_pair_client_ratio", pair);
             buffer_add_string(out, ",client=");
-            quoted_add(out, contributor_name(&pairs[i].top_clients.clients[j]), false);
-            buffer_printf(out, "} %g\n", pairs[i].top_clients.clients[j].share);
+            quoted_add(out, contributor_name(&pair->top_clients.clients[j]), false);
+            buffer_printf(out, "} %g\n", pair->top_clients.clients[j].share);
         }
+    }
+}
+
+static void write_wide_clients(struct buffer *out, const struct findings *findings)
+{
+    describe(out, "cms_client_servers", "gauge", "Servers that a listed client reached.");
+    for (size_t i = 0; i < findings->wide_count; i++) {
+        buffer_add_string(out, "cms_client_servers{client=");
+        quoted_add(out, slice_after(findings->wide[i].label, 1), false);
+        lines_add_count(out, "} ", findings->wide[i].servers);
+        buffer_add_byte(out, '\n');
     }
 }
 
@@ -97,5 +120,7 @@ void prom_write(struct buffer *out, const struct report *report)
     if (pair_query_has_threshold(report->query))
         write_groups(out, report->findings->groups, report->findings->group_count);
     if (report->query->list)
-        write_pairs(out, report->findings->listed, report->findings->listed_count);
+        write_pairs(out, report->results);
+    if (report->query->reach)
+        write_wide_clients(out, report->findings);
 }

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "base/io/table.h"
-#include "sketch/pairs/findings.h"
-#include "wire/lines.h"
+#include "wire/results_reader.h"
 
 enum change_kind { GROUP_FORMED, GROUP_CHANGED, GROUP_ENDED };
 
@@ -18,6 +17,7 @@ struct report {
     struct slide_line line;
     int64_t elapsed; /* from the stream's origin to the slide's end */
     const struct findings *findings;
+    struct results_reader *results; /* which has the pairs */
 
     bool shows_changes;
     const struct change *changes;
@@ -25,17 +25,37 @@ struct report {
 };
 
 /* The first four are the styles of a table, and each of the others is a whole document. */
-enum report_format { FORMAT_PROM = TABLE_JSON + 1, FORMAT_DOT };
+enum report_format { FORMAT_PROM = TABLE_JSON + 1, FORMAT_DOT, FORMAT_HTML };
 
-#define REPORT_FORMATS "table|" TABLE_STYLES "|prom|dot"
+#define REPORT_FORMATS "table|" TABLE_STYLES "|prom|dot|html"
 
-/* Appends the report, or with `heading` the names of its columns if the format has those. */
+/* Appends the report, or with `heading` the names of its columns if the format has those. The last
+ * two formats are of a whole run, and come from its digest. */
 void report_write(struct buffer *out, int format, const struct report *report, bool heading);
 
 void aligned_write(struct table *table, const struct report *report);
 void rows_write(struct table *table, const struct report *report);
 void prom_write(struct buffer *out, const struct report *report);
-void dot_write(struct buffer *out, const struct report *report);
+
+static inline bool report_has_dates(const struct report *report)
+{
+    return report->pacing->clock == STREAM_CALENDAR;
+}
+
+/* Whether it is of the present, as no replay is. */
+static inline bool report_is_live(const struct report *report)
+{
+    constexpr int64_t recent = 60 * SECOND;
+    return report->pacing->clock == STREAM_ARRIVAL || report->pacing->merged ||
+           (report_has_dates(report) &&
+            llabs(report->line.slide.time - clock_read(CLOCK_REALTIME)) < recent);
+}
+
+/* Its date if it has one, or else its seconds. */
+static inline int64_t report_time(const struct report *report)
+{
+    return report_has_dates(report) ? report->line.slide.time : report->elapsed;
+}
 
 static inline const char *change_name(enum change_kind kind)
 {

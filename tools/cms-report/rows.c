@@ -6,10 +6,10 @@
 typedef void item_writer(struct buffer *out, struct notation notation, const struct report *report,
                          size_t index);
 
-static void add_pair(struct buffer *out, struct notation notation, const struct report *report,
-                     size_t index)
+static void add_wide_client(struct buffer *out, struct notation notation,
+                            const struct report *report, size_t index)
 {
-    results_add_pair(out, notation, &report->findings->listed[index]);
+    results_add_wide_client(out, notation, &report->findings->wide[index]);
 }
 
 static void add_group_clients(struct buffer *out, struct notation notation,
@@ -47,7 +47,21 @@ static void add_list(struct table *table, const struct report *report, const cha
     buffer_add(out, "[", is_json);
     for (size_t i = 0; i < count; i++) {
         buffer_add(out, is_json ? "," : ";", i > 0);
-        add(out, (struct notation){is_json ? ',' : ' ', is_json}, report, i);
+        add(out, results_notation_in(table->style), report, i);
+    }
+    buffer_add(out, "]", is_json);
+}
+
+static void add_pairs(struct table *table, const struct report *report)
+{
+    bool is_json = table->style == TABLE_JSON;
+    struct buffer *out = table_cell(table, (struct table_column){"top", CELL_LIST});
+    buffer_add(out, "[", is_json);
+    size_t count = 0;
+    RESULTS_EACH_PAIR (pair, report->results) {
+        buffer_add(out, is_json ? "," : ";", count++ > 0);
+        results_add_pair(out, results_notation_in(table->style), pair);
+        table_flush_if_large(table);
     }
     buffer_add(out, "]", is_json);
 }
@@ -59,14 +73,17 @@ void rows_write(struct table *table, const struct report *report)
         if (column_is_shown(report, column) &&
             (column != COLUMN_LEFT_OUT || table->style == TABLE_JSON))
             column_write(table_cell(table, column_specs[column]), report, column);
+    size_t groups = pair_query_shown(report->query, findings->group_count);
     if (table->style == TABLE_JSON) {
-        add_list(table, report, "top", add_pair, findings->listed_count);
-        add_list(table, report, "groups", add_group, findings->group_count);
-        add_list(table, report, "group_clients", add_group_clients, findings->group_count);
+        add_pairs(table, report);
+        add_list(table, report, "groups", add_group, groups);
+        add_list(table, report, "group_clients", add_group_clients, groups);
     } else if (report->query->list) {
-        add_list(table, report, "groups", add_group, findings->group_count);
-        add_list(table, report, "top", add_pair, findings->listed_count);
+        add_list(table, report, "groups", add_group, groups);
+        add_pairs(table, report);
     }
+    if (report->query->reach)
+        add_list(table, report, "reach", add_wide_client, findings->wide_count);
     if (report->shows_changes)
         add_list(table, report, "changes", add_change, report->change_count);
     table_end_row(table);

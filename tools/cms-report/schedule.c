@@ -5,6 +5,11 @@
 
 constexpr int64_t usual_interval = 2 * SECOND;
 
+static bool is_one_report(const struct pacing *pacing)
+{
+    return pacing->clock == STREAM_UNTIMED || pacing->window == WINDOW_ALL;
+}
+
 bool schedule_open(struct schedule *schedule, const char *path, int64_t every)
 {
     if (!results_open(&schedule->results, path))
@@ -12,7 +17,7 @@ bool schedule_open(struct schedule *schedule, const char *path, int64_t every)
     const struct pacing *pacing = &schedule->results.lines.pacing;
     schedule->every =
         every ? every : time_round_down(usual_interval - 1, pacing->slide) + pacing->slide;
-    if (schedule->every % pacing->slide && pacing->clock != STREAM_UNTIMED)
+    if (schedule->every % pacing->slide && !is_one_report(pacing))
         program_misuse(
             "--every %.10g needs a result that often, but the window slides by %.10g s: "
             "make --every a multiple of that, or give cms-sketch a --slide that divides it",
@@ -26,9 +31,10 @@ static enum step present(struct schedule *schedule, const struct slide_line *lin
     report->line = *line;
     report->elapsed = line->slide.time - schedule->origin;
     report->findings = &schedule->results.findings;
+    report->results = &schedule->results;
     schedule->due = time_round_down(line->slide.time, schedule->every) + schedule->every;
     schedule->held_is_unreported = false;
-    return results_parse(&schedule->results, fields) ? STEP_READY : STEP_FAILED;
+    return results_parse(&schedule->results, fields, line->tail) ? STEP_READY : STEP_FAILED;
 }
 
 /* The input ended between two reports, and the next one's slide is not to be had. */
@@ -46,7 +52,9 @@ static void start(struct schedule *schedule)
     int64_t first = schedule->line.slide.time;
     bool from_zero = pacing->clock == STREAM_ARRIVAL || pacing->clock == STREAM_UNTIMED;
     schedule->origin = from_zero ? 0 : time_round_down(first - pacing->slide, schedule->every);
-    schedule->due = schedule->origin + schedule->every;
+    if (is_one_report(pacing) && !from_zero)
+        schedule->origin = first - schedule->line.span;
+    schedule->due = is_one_report(pacing) ? first : schedule->origin + schedule->every;
     schedule->held = schedule->line;
     schedule->started = true;
 }
@@ -64,6 +72,7 @@ static enum step consider_line(struct schedule *schedule, struct report *report)
     if (overdue && !after_skip && schedule->with_gaps) {
         struct slide_line empty = schedule->held;
         empty.slide.time = schedule->due;
+        empty.tail = nullptr;
         enum step step = present(schedule, &empty, slice_of("pairs=0 at_most=0 unsure=0"), report);
         schedule->due = time_round_down(line->slide.time - 1, schedule->every) + schedule->every;
         return step;
@@ -100,7 +109,7 @@ static bool line_has_come(struct input *input, int64_t deadline)
 enum step schedule_next(struct schedule *schedule, struct report *report, int64_t deadline)
 {
     struct line_reader *lines = &schedule->results.lines;
-    enum step step = STEP_IDLE;
+    enum step step = schedule->results.is_damaged ? STEP_FAILED : STEP_IDLE;
     while (step == STEP_IDLE && !schedule->done) {
         if (!schedule->line_waits && !line_has_come(&lines->input, deadline))
             return STEP_IDLE;
@@ -121,9 +130,10 @@ enum step schedule_next(struct schedule *schedule, struct report *report, int64_
     return step == STEP_IDLE ? STEP_END : step;
 }
 
-void schedule_close(struct schedule *schedule)
+bool schedule_close(struct schedule *schedule)
 {
     results_close(&schedule->results);
     buffer_free(&schedule->held_fields);
     buffer_free(&schedule->held_missing);
+    return !schedule->results.is_damaged;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report.h"
-#include "wire/results.h"
+#include "wire/results_reader.h"
 
 struct schedule {
     struct results_reader results;
@@ -24,4 +24,5 @@ bool schedule_open(struct schedule *schedule, const char *path, int64_t every);
 [[nodiscard]] enum step schedule_next(struct schedule *schedule, struct report *report,
                                       int64_t deadline);
 
-void schedule_close(struct schedule *schedule);
+/* Fails if a pair in the last report could not be read. */
+bool schedule_close(struct schedule *schedule);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/io/escape.h"
 #include "columns.h"
+#include "run/series.h"
 #include "wire/prose.h"
 
 #include <curses.h>
@@ -11,7 +12,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-constexpr int HISTORY = 4096;
 constexpr int AXIS_WIDTH = 9;
 constexpr int MOST_GROUPS = 4;
 constexpr int NAME_WIDTH = 18;
@@ -25,13 +25,11 @@ struct view {
     double rate;
     int64_t last_elapsed;
     uint64_t last_updates;
-    uint64_t history[HISTORY]; /* each point is the highest of `reports_per_point` reports */
-    size_t points, reports_per_point, reports_in_point;
+    struct series series;
 };
 
-static void record(struct view *view, const struct report *report)
+static void record(struct view *view, const struct report *report, int64_t every)
 {
-    const struct findings *findings = report->findings;
     double seconds = time_in_seconds(report->elapsed - view->last_elapsed);
     view->rate =
         seconds > 0 ? (double)(report->line.slide.updates - view->last_updates) / seconds : 0;
@@ -39,17 +37,7 @@ static void record(struct view *view, const struct report *report)
     view->last_updates = report->line.slide.updates;
     view->has_report = true;
 
-    if (!view->reports_in_point && view->points == HISTORY) {
-        for (size_t i = 0; i < HISTORY; i += 2)
-            view->history[i / 2] = view->history[i + (view->history[i + 1] > view->history[i])];
-        view->points /= 2;
-        view->reports_per_point *= 2;
-    }
-    uint64_t value = pair_query_has_threshold(report->query) ? findings->pairs
-                                                             : findings->quantiles[QUANTILE_100];
-    if (!view->reports_in_point || value > view->history[view->points - 1])
-        view->history[view->reports_in_point ? view->points - 1 : view->points++] = value;
-    view->reports_in_point = (view->reports_in_point + 1) % view->reports_per_point;
+    series_add(&view->series, report, every);
 }
 
 /* Shows the gathered line at a place, cut at the screen's edge. */
@@ -86,11 +74,9 @@ static void draw_figures(struct view *view, const struct report *report)
 /* The whole run, squeezed to the screen's width if need be. */
 static void draw_chart(struct view *view, const struct report *report, int top, int height)
 {
-    uint64_t highest = 1;
-    for (size_t i = 0; i < view->points; i++)
-        highest = view->history[i] > highest ? view->history[i] : highest;
-    buffer_printf(&view->line, "%s over time",
-                  pair_query_has_threshold(report->query) ? "Pairs" : "Greatest similarity");
+    const struct series *series = &view->series;
+    uint64_t highest = series->highest ? series->highest : 1;
+    buffer_printf(&view->line, "%s over time", series_name(report->query));
     put(view, top, 0, A_BOLD);
     buffer_printf(&view->line, "%*.7g", AXIS_WIDTH - 1, (double)highest);
     put(view, top + 1, 0, A_NORMAL);
@@ -99,9 +85,9 @@ static void draw_chart(struct view *view, const struct report *report, int top, 
 
     size_t width = COLS > AXIS_WIDTH ? (size_t)(COLS - AXIS_WIDTH) : 0;
     attrset(COLOR_PAIR(COLOUR_CHART));
-    for (size_t i = 0; width && i < view->points; i++) {
-        int column = AXIS_WIDTH + (int)(view->points > width ? i * width / view->points : i);
-        int cells = (int)((double)view->history[i] / (double)highest * height + 0.999);
+    for (size_t i = 0; width && i < series->count; i++) {
+        int column = AXIS_WIDTH + (int)(series->count > width ? i * width / series->count : i);
+        int cells = (int)((double)series->points[i].highest / (double)highest * height + 0.999);
         if ((mvinch(top + height, column) & A_CHARTEXT) == ' ')
             mvaddch(top + height, column, '_');
         for (int cell = 0; cell < cells; cell++)
@@ -143,8 +129,9 @@ static void draw_pairs(struct view *view, const struct report *report, int row)
     else
         buffer_add_string(&view->line, "Give cms-pairs --list 20 to see pairs and their clients.");
     put(view, row++, 0, report->query->list ? A_BOLD : A_NORMAL);
-    for (size_t i = 0; i < report->findings->listed_count && row < LINES; i++) {
-        const struct listed_pair *pair = &report->findings->listed[i];
+    RESULTS_EACH_PAIR (pair, report->results) {
+        if (row >= LINES)
+            break;
         add_padded_name(&view->line, pair->a);
         add_padded_name(&view->line, pair->b);
         buffer_printf(&view->line, "%10.0f %6.2f  ", (double)pair->similarity, pair->cosine);
@@ -158,10 +145,8 @@ static void draw(struct view *view, const struct report *report)
     erase();
     buffer_printf(&view->line, " cms-report   window %.10g s",
                   time_in_seconds(report->pacing->window));
-    if (report->query->tau != PAIRS_NO_TAU)
-        buffer_printf(&view->line, "   tau %.10g", report->query->tau);
-    if (report->query->cosine > 0)
-        buffer_printf(&view->line, "   cosine %g", report->query->cosine);
+    buffer_add_string(&view->line, "   ");
+    prose_threshold(&view->line, report->query);
     const char *state = view->ended ? "ended" : view->paused ? "paused" : "running";
     buffer_printf(&view->line, "   %s   (q quits, space pauses)%*s", state, COLS, "");
     put(view, 0, 0, A_REVERSE);
@@ -195,7 +180,7 @@ static bool show_reports(struct view *view, struct schedule *schedule, struct re
         if (step == STEP_FAILED)
             return false;
         if (step == STEP_READY)
-            record(view, report);
+            record(view, report, schedule->every);
         view->ended |= step == STEP_END;
         if (step == STEP_READY && clock_steady() < next_frame)
             continue;
@@ -207,7 +192,7 @@ static bool show_reports(struct view *view, struct schedule *schedule, struct re
 
 bool top_run(struct schedule *schedule, struct report *report)
 {
-    static struct view view = {.reports_per_point = 1};
+    static struct view view;
     FILE *keyboard = fopen("/dev/tty", "r"); /* stdin carries the results */
     if (!keyboard)
         return error_set("--top needs a terminal: %s", strerror(errno));

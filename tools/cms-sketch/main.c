@@ -57,7 +57,11 @@ static struct export_header settle_parameters(void)
 {
     const struct export_header *given = merge_header(source);
     struct shape usual = given ? given->shape : shape_for(0.001, 0.01, 1);
-    if (!binary_source_settle_pacing(source, &settings.pacing))
+    if (!settings.pacing.slide && exporting)
+        settings.pacing.slide = given ? given->slide : SECOND;
+    if (!settings.pacing.slide && state_path)
+        settings.pacing.slide = state_file_slide(state_path);
+    if (!binary_source_settle_pacing(source, &settings.pacing, settings.every))
         program_misuse("%s", error_message());
     struct export_header header = {shape_for(epsilon > 0 ? epsilon : usual.epsilon,
                                              delta > 0 ? delta : usual.delta,
@@ -92,8 +96,10 @@ static void use_lasting_times(struct export_header *header)
     source = restore_open(&state, source, lines.live);
 }
 
-static bool publish(const struct slide *slide)
+static bool publish(const struct slide_clock *slides)
 {
+    const struct slide *slide = &slides->closed;
+    lines.line.span = slides->span;
     if (state_path && slide->place != SLIDE_EXTRA && !state_file_append(&state, &window, slide))
         return false;
     enum step step = snapshot_lines_publish(&lines, &window, slide);
@@ -109,18 +115,26 @@ static void check(bool succeeded)
     program_check(succeeded);
 }
 
-int main(int argc, char **argv)
+static void check_options(void)
 {
-
-    char **files = options_parse(&command, argc, argv);
-    lines.start = program_started();
+    if (state_path && settings.pacing.window == WINDOW_ALL)
+        program_misuse("--state keeps a sliding window; for --window all, keep an --export");
+    if (settings.pacing.slide)
+        pacing_fill_in(&settings.pacing, settings.every, SECOND);
     if (exporting && (state_path || lines.segment_name))
         program_misuse("--export keeps no window, so it takes no --state or --shm");
     /* In an export the window only says how late is too late. */
-    if (exporting && settings.pacing.slide)
+    if (exporting && settings.pacing.slide && settings.pacing.window != WINDOW_ALL)
         settings.pacing.window = -time_round_down(-settings.pacing.window, settings.pacing.slide);
     if (settings.pacing.slide && !pacing_check(&settings.pacing))
         program_misuse("%s", error_message());
+}
+
+int main(int argc, char **argv)
+{
+    char **files = options_parse(&command, argc, argv);
+    lines.start = program_started();
+    check_options();
     memory_set_budget(settings.memory,
                       "lower --hold, raise --epsilon or --slide, shorten --window, or raise "
                       "--memory if the machine has more");
@@ -146,7 +160,7 @@ int main(int argc, char **argv)
     while ((step = slide_clock_read(&slides, source)) == STEP_READY)
         for (enum slide_event event; (event = slide_clock_next(&slides));)
             check(event == SLIDE_ROWS ? window_add(&window, &slides.rows)
-                                      : window_close(&window, &slides) && publish(&slides.closed));
+                                      : window_close(&window, &slides) && publish(&slides));
     check(step == STEP_END);
     snapshot_lines_close(&lines);
     window_free(&window);

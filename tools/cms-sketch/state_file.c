@@ -13,6 +13,18 @@
 /* In place of a site's name. Without it a file is an archive, which must not be rewritten. */
 static const char state_mark[] = "(state)";
 
+int64_t state_file_slide(const char *path)
+{
+    struct input input;
+    struct slice body;
+    struct export_header header;
+    bool has_header = input_open(&input, path) && input.is_file &&
+                      frames_read(&input, EXPORT_MAGIC, "an export", &body) == STEP_READY &&
+                      export_read_header(body, &header);
+    input_close(&input);
+    return has_header ? header.slide : 0;
+}
+
 bool state_file_read(const struct state_file *state, struct input *input)
 {
     struct slice body;

@@ -14,6 +14,9 @@ struct state_file {
     struct export_writer writer;
 };
 
+/* The slide of the run that wrote the file, or 0 if it has no header to say. */
+int64_t state_file_slide(const char *path);
+
 /* Creates the file if need be, and locks it. */
 [[nodiscard]] bool state_file_open(struct state_file *state, const char *path,
                                    const struct export_header *header, int64_t window,

@@ -99,6 +99,10 @@ def read_arguments() -> argparse.Namespace:
 def command(stage: str, arguments: argparse.Namespace) -> str:
     words = [name.split()[1] + (value and f"={value}") for name, value in vars(arguments).items()
              if name.startswith(f"{stage} ") and value is not None]
+    if stage == "sketch" and (every := vars(arguments)["report --every"]):
+        words.append(f"--every={every}")
+    if stage == "pairs" and vars(arguments)["report --summary"] is not None:
+        words.insert(0, "--list=1")
     return shlex.join([f"cms-{stage}", *words])
 
 
@@ -325,6 +329,7 @@ def exports_at_rate(texts: Any, rate: str, export: str) -> Any:
 
 def count_pairs(spark: Any, arguments: argparse.Namespace, header: bytes) -> bytes:
     parse, sketch, pairs = (command(stage, arguments) for stage in ("parse", "sketch", "pairs"))
+    sketch += f" --slide={field(header, 'slide')}"  # or an export would choose its own
     arguments.partitions = arguments.partitions or spark.defaultParallelism
     if arguments.rate:
         texts = piped_splits(spark, arguments, parse + " --time=- --text", "gzip -1")
@@ -335,7 +340,9 @@ def count_pairs(spark: Any, arguments: argparse.Namespace, header: bytes) -> byt
     if not spans:
         raise Failure("there is no good row")
     first, last = min(span[0] for span in spans), max(span[1] for span in spans)
-    window, slide = (microseconds(field(header, name)) for name in ("window", "slide"))
+    slide = microseconds(field(header, "slide"))
+    is_one_window = field(header, "window") == "all"
+    window = last - first + slide if is_one_window else microseconds(field(header, "window"))
     length = max(-((first - last - slide) // (arguments.partitions * slide)) * slide, window)
     plan = Stretches(first, last, length, window)
     results = (exports.flatMap(plan.route).groupByKey(plan.of(last) + 1, lambda stretch: stretch)

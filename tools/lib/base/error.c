@@ -5,6 +5,7 @@
 #include <string.h>
 
 static thread_local char message[1024];
+static thread_local bool is_echo;
 
 void error_record(const char *format, ...)
 {
@@ -14,6 +15,18 @@ void error_record(const char *format, ...)
     vsnprintf(next, sizeof next, format, arguments);
     va_end(arguments);
     memcpy(message, next, strlen(next) + 1);
+    is_echo = false;
+}
+
+bool error_mark_echo(void)
+{
+    is_echo = true;
+    return false;
+}
+
+bool error_is_echo(void)
+{
+    return is_echo;
 }
 
 bool error_unless_same(const char *parameter, double a, double b)

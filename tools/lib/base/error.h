@@ -18,6 +18,11 @@ void error_record(const char *format, ...) PRINTF_LIKE(1);
 /* Records the message and is false, for `return error_set(...)`. */
 #define error_set(...) (error_record(__VA_ARGS__), false)
 
+/* The same for an input that stopped short, which may only echo a failure of the stage before. */
+#define error_set_echo(...) (error_record(__VA_ARGS__), error_mark_echo())
+bool error_mark_echo(void);
+bool error_is_echo(void);
+
 /* Whether two things agree in a parameter. If not, records which it is and both values. */
 [[nodiscard]] bool error_unless_same(const char *parameter, double a, double b);
 

@@ -60,6 +60,8 @@ void program_fail(const char *format, ...)
 {
     if (before_failure)
         before_failure();
+    if (error_is_echo() && getenv("CMS_QUIET_ECHO"))
+        exit(EXIT_ECHO);
     va_list arguments;
     va_start(arguments, format);
     print_message(format, arguments);

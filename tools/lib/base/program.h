@@ -9,6 +9,9 @@
 
 constexpr int EXIT_MISUSE = 2;
 
+/* With CMS_QUIET_ECHO set, a stage whose input stops short says nothing, and ends with this. */
+constexpr int EXIT_ECHO = 3;
+
 /* Call first. A closed pipe then shows as EPIPE, so that clean-up still runs. `salvage` is called
  * before the message of a failure. */
 void program_start(const char *name, void (*salvage)(void));

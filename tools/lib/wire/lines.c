@@ -1,17 +1,22 @@
 #include "wire/lines.h"
 
 #include "base/clock.h"
+#include "base/io/interrupt.h"
 #include "base/number.h"
 
 #include <inttypes.h>
 
-/* One line may list every pair. */
-constexpr int LINE_LIMIT = 1 << 28;
+constexpr size_t LONG_LINE = 1 << 22;
+constexpr size_t LINE_LIMIT = 1 << 28;
+constexpr uint64_t TAIL_LIMIT = UINT64_C(8) << 30;
 
 void lines_begin_header(struct buffer *out, const char *kind, const struct pacing *pacing)
 {
     buffer_printf(out, "%s 1 clock=%s window=", kind, stream_clock_names[pacing->clock]);
-    buffer_add_seconds(out, pacing->window);
+    if (pacing->window == WINDOW_ALL)
+        buffer_add_string(out, "all");
+    else
+        buffer_add_seconds(out, pacing->window);
     buffer_add_string(out, " slide=");
     buffer_add_seconds(out, pacing->slide);
     buffer_add_string(out, pacing->merged ? " merged=1" : "");
@@ -36,6 +41,10 @@ void lines_begin_slide(struct buffer *out, const struct slide_line *line)
     }
     if (line->slide.left_out)
         lines_add_count(out, " left_out=", line->slide.left_out);
+    if (line->span) {
+        buffer_add_string(out, " span=");
+        buffer_add_seconds(out, line->span);
+    }
 }
 
 void lines_write_end(struct buffer *out)
@@ -61,7 +70,9 @@ bool lines_malformed(const struct line_reader *reader, const char *what)
 
 static bool parse_length(struct slice fields, const char *name, int64_t *length)
 {
-    return number_parse_scaled(lines_field(fields, name), SECOND, length) && *length > 0;
+    struct slice value = lines_field(fields, name);
+    *length = WINDOW_ALL;
+    return slice_is(value, "all") || (number_parse_scaled(value, SECOND, length) && *length > 0);
 }
 
 bool lines_open(struct line_reader *reader, const char *path, const char *kind, const char *writer,
@@ -73,7 +84,7 @@ bool lines_open(struct line_reader *reader, const char *path, const char *kind, 
     const char *name = reader->input.name;
     enum step step = input_require(&reader->input, 1);
     if (step == STEP_END)
-        return error_set("%s: nothing came from %s", name, writer);
+        return error_set_echo("%s: nothing came from %s", name, writer);
     bool could_be = step == STEP_READY && input_unread(&reader->input).data[0] == kind[0];
     if (could_be)
         step = input_line(&reader->input, LINE_LIMIT, fields);
@@ -125,18 +136,69 @@ static bool parse_slide(struct slice *fields, struct slide_line *line)
          number_parse_scaled(value, SECOND, &slide->lateness)) &&
         take_count(fields, "skipped=", &line->skipped);
     take_keyed(fields, "missing=", &line->missing);
-    return parsed && take_count(fields, "left_out=", &slide->left_out);
+    return parsed && take_count(fields, "left_out=", &slide->left_out) &&
+           (!take_keyed(fields, "span=", &value) ||
+            number_parse_scaled(value, SECOND, &line->span));
+}
+
+static enum step put_tail_aside(struct line_reader *reader, const char *start, struct slice *head)
+{
+    struct input *input = &reader->input;
+    struct spool *tail = &reader->tails[++reader->tail_count % 2];
+    spool_free(tail);
+    reader->head.size = 0;
+    buffer_add_slice(&reader->head, slice_between(input_unread(input).data, start));
+    input_consume(input, reader->head.size);
+    *head = buffer_slice(&reader->head);
+    for (enum step step = STEP_READY;; step = input_fill(input, NEVER)) {
+        if (step != STEP_READY)
+            return step;
+        struct slice unread = input_unread(input);
+        struct slice rest = unread;
+        struct slice piece = slice_cut(&rest, '\n');
+        if (spool_size(tail) > TAIL_LIMIT)
+            error_record("%s: a list is longer than the limit of 8 GiB", input->name);
+        if (spool_size(tail) > TAIL_LIMIT || !spool_write(tail, piece.data, piece.size))
+            return STEP_FAILED;
+        input_consume(input, unread.size - rest.size);
+        if (piece.size < unread.size)
+            return STEP_READY;
+    }
+}
+
+static enum step take_line(struct line_reader *reader, struct slice *line)
+{
+    for (size_t searched = 0; reader->tail_start;) {
+        struct slice unread = input_unread(&reader->input);
+        if (unread.size > LINE_LIMIT ||
+            memchr(unread.data + searched, '\n', unread.size - searched))
+            break;
+        size_t size = strlen(reader->tail_start);
+        size_t from = searched > LONG_LINE ? searched - size : 0;
+        const char *start = unread.size > LONG_LINE ? memmem(unread.data + from, unread.size - from,
+                                                             reader->tail_start, size)
+                                                    : nullptr;
+        if (start)
+            return put_tail_aside(reader, start, line);
+        searched = unread.size;
+        enum step step = input_fill(&reader->input, NEVER);
+        if (step != STEP_READY)
+            return step;
+    }
+    return input_line(&reader->input, LINE_LIMIT, line);
 }
 
 enum line_step lines_next(struct line_reader *reader, struct slide_line *line, struct slice *fields)
 {
-    enum step step = input_line(&reader->input, LINE_LIMIT, fields);
-    if (step == STEP_END && reader->ended)
+    size_t earlier_tails = reader->tail_count;
+    enum step step = take_line(reader, fields);
+    if (step == STEP_END && (reader->ended || interrupt_signal()))
         return LINE_NO_MORE;
     if (step == STEP_END)
-        error_record("%s: the input stops before its end: %s, or a stage before it, failed or was "
-                     "killed",
-                     reader->input.name, reader->writer);
+        error_set_echo(
+            "%s: the input stops before its end: %s, or a stage before it, failed or was "
+            "killed",
+            reader->input.name, reader->writer);
     if (step != STEP_READY)
         return LINE_FAILED;
     reader->line_number++;
@@ -146,6 +208,8 @@ enum line_step lines_next(struct line_reader *reader, struct slide_line *line, s
         return LINE_END;
     }
     *line = (struct slide_line){.slide.place = reader->ended ? SLIDE_EXTRA : SLIDE_USUAL};
+    if (reader->tail_count > earlier_tails)
+        line->tail = &reader->tails[reader->tail_count % 2];
     bool named = slice_starts_with(*fields, reader->ended ? "after " : "slide ");
     if (named)
         *fields = slice_after(*fields, strlen("slide "));
@@ -155,4 +219,12 @@ enum line_step lines_next(struct line_reader *reader, struct slide_line *line, s
     }
     reader->last_time = line->slide.time;
     return LINE_SLIDE;
+}
+
+void lines_close(struct line_reader *reader)
+{
+    input_close(&reader->input);
+    spool_free(&reader->tails[0]);
+    spool_free(&reader->tails[1]);
+    buffer_free(&reader->head);
 }

@@ -9,12 +9,15 @@
 #pragma once
 
 #include "base/io/input.h"
+#include "base/io/spool.h"
 #include "sketch/window/slide_clock.h"
 
 struct slide_line {
     struct slide slide;
-    uint64_t skipped;     /* slides so far that got no line, because the reader was too slow */
-    struct slice missing; /* merged inputs that were silent, as words between commas */
+    uint64_t skipped;         /* slides so far that got no line, because the reader was too slow */
+    struct slice missing;     /* merged inputs that were silent, as words between commas */
+    int64_t span;             /* of the input, if it is all one window and has times */
+    const struct spool *tail; /* or null: the end of a long line, which is not among its fields */
 };
 
 /* These two leave the line open for more fields, and then a newline. */
@@ -37,6 +40,13 @@ struct line_reader {
     uint64_t line_number;
     bool ended;
     int64_t last_time;
+
+    /* If set, a long line is put aside from the first field that starts so. The tail of the line
+     * before is kept too. */
+    const char *tail_start;
+    struct spool tails[2];
+    size_t tail_count;
+    struct buffer head;
 };
 
 /* Opens `path` and reads the header. *fields gets all of its fields. */
@@ -49,6 +59,8 @@ enum line_step { LINE_SLIDE, LINE_END, LINE_NO_MORE, LINE_FAILED };
  * out before the end line is a failure. */
 enum line_step lines_next(struct line_reader *reader, struct slide_line *line,
                           struct slice *fields);
+
+void lines_close(struct line_reader *reader);
 
 /* Takes the first field off `fields`. False if there is none. */
 static inline bool lines_take_field(struct slice *fields, struct slice *name, struct slice *value)

@@ -88,9 +88,10 @@ static bool require(struct records_reader *reader, size_t size)
 {
     enum step step = input_require(&reader->input, size);
     if (step == STEP_END)
-        return error_set("%s: the records stop before their end: the stage that wrote them failed "
-                         "or was killed",
-                         reader->input.name);
+        return error_set_echo(
+            "%s: the records stop before their end: the stage that wrote them failed "
+            "or was killed",
+            reader->input.name);
     return step == STEP_READY;
 }
 

@@ -9,6 +9,16 @@ void escape_shown(struct buffer *out, struct slice text)
     out->size += visible_copy(text, end);
 }
 
+void escape_markup(struct buffer *out, struct slice text)
+{
+    for (size_t at = 0; at < text.size; at++) {
+        if (text.data[at] && strchr("<>&\"'", text.data[at]))
+            buffer_printf(out, "&#%d;", text.data[at]);
+        else
+            buffer_add_byte(out, text.data[at]);
+    }
+}
+
 void escape_json(struct buffer *out, struct slice text)
 {
     buffer_add_byte(out, '"');

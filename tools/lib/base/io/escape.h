@@ -7,6 +7,9 @@
 /* Appends `text` with control characters written as \xNN. */
 void escape_shown(struct buffer *out, struct slice text);
 
+/* Appends text that has no control characters, for HTML or SVG. */
+void escape_markup(struct buffer *out, struct slice text);
+
 /* Appends `text` as a JSON string, quotes and all. */
 void escape_json(struct buffer *out, struct slice text);
 

@@ -76,6 +76,7 @@ void options_store(const struct option_spec *option, const char *prefix, const c
 {
     void *target = option->target;
     const char *wanted = nullptr;
+    bool takes_all = option->value && strstr(option->value, "|all") && strcmp(text, "all") == 0;
     switch (option->kind) {
     case OPTION_FLAG: *(bool *)target = true; return;
     case OPTION_TEXT: *(const char **)target = text; return;
@@ -90,7 +91,7 @@ void options_store(const struct option_spec *option, const char *prefix, const c
         program_misuse("%s%s takes a size such as 500M or 2G, not '%s'", prefix, option->name,
                        text);
     case OPTION_COUNT:
-        if (strcmp(text, "all") == 0 && strstr(option->value, "|all")) {
+        if (takes_all) {
             *(uint64_t *)target = UINT64_MAX;
             return;
         }
@@ -105,6 +106,10 @@ void options_store(const struct option_spec *option, const char *prefix, const c
         wanted = "a number";
         break;
     case OPTION_DURATION:
+        if (takes_all) {
+            *(int64_t *)target = TIME_LIMIT;
+            return;
+        }
         if (number_parse_duration(slice_of(text), target) &&
             in_range(option, time_in_seconds(*(int64_t *)target)))
             return;

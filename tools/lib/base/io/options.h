@@ -11,7 +11,7 @@ enum option_kind {
     OPTION_TEXTS,    /* struct option_texts, for an option that may be repeated */
     OPTION_COUNT,    /* uint64_t; if `value` ends in "|all", that word gives UINT64_MAX */
     OPTION_REAL,     /* double */
-    OPTION_DURATION, /* int64_t; `least` and `most` are in seconds */
+    OPTION_DURATION, /* int64_t; `least` and `most` are in seconds, and "|all" gives TIME_LIMIT */
     OPTION_SIZE,     /* uint64_t */
     OPTION_CHOICE,   /* int: the position in `value`, which reads "one|two" */
 };

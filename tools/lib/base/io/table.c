@@ -31,8 +31,7 @@ static void end_cell(struct table *table)
         out->size = table->cell_start;
         buffer_add_string(out, table->column.name);
     } else if (table->column.kind == CELL_LIST && table->style == TABLE_CSV) {
-        struct slice text = take_back(table);
-        buffer_printf(out, "\"%.*s\"", (int)text.size, text.data);
+        buffer_add_byte(out, '"');
     } else if (out->size == table->cell_start) {
         buffer_add_string(out, absent[table->style]);
     } else if (table->column.kind == CELL_TEXT && table->style == TABLE_JSON) {
@@ -62,6 +61,7 @@ struct buffer *table_cell(struct table *table, struct table_column column)
     table->in_row = true;
     table->column = column;
     table->cell_start = out->size;
+    buffer_add(out, "\"", column.kind == CELL_LIST && table->style == TABLE_CSV);
     return out;
 }
 
@@ -84,6 +84,14 @@ void table_date(struct table *table, const char *name, int64_t time)
         *(char *)memchr(out->data + table->cell_start, 'T', out->size - table->cell_start) = ' ';
         out->size--;
     }
+}
+
+void table_flush_if_large(struct table *table)
+{
+    size_t size = output.size;
+    output_flush_if_large();
+    if (table->out == &output && output.size < size)
+        table->cell_start = SIZE_MAX;
 }
 
 void table_end_row(struct table *table)

@@ -29,7 +29,7 @@ struct table {
     struct buffer *out;
     bool heading, in_row;
     struct table_column column; /* of the open cell */
-    size_t cell_start;
+    size_t cell_start;          /* or SIZE_MAX, once some of it has been written */
 };
 
 /* Makes the next row the heading, unless the style has none. Says which. */
@@ -45,6 +45,9 @@ void table_name(struct table *table, const char *name, struct slice text);
 
 /* In CSV it reads 2020-04-30 21:38:56, which spreadsheets take for a date. */
 void table_date(struct table *table, const char *name, int64_t time);
+
+/* Lets the program's output go in the middle of a long list. */
+void table_flush_if_large(struct table *table);
 
 void table_end_row(struct table *table);
 

@@ -100,6 +100,7 @@ ALWAYS_INLINE void retotal(struct held_totals *totals, struct visit old, struct 
         double gone = (double)(before * before - certain_before);
         double come = (double)(after * after - certain_after);
         totals->variance += come * come - gone * gone;
+        totals->chance_clients += (uint32_t)((after && !now.certain) - (before && !old.certain));
     }
 }
 

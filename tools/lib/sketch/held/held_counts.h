@@ -18,6 +18,7 @@ struct held_totals {
     uint64_t certain_squares; /* the same, of only those held for certain */
     double variance;          /* the squares of each client's part in the difference of those two */
     uint32_t requests, clients;
+    uint32_t chance_clients; /* those with nothing held for certain */
 };
 
 /* A zeroed struct is empty. */

@@ -1,7 +1,6 @@
 #include "sketch/pairs/contributors.h"
 
-/* Inserts by falling share, and by key among equals so that the order of rows does not show. */
-static void rank(struct top_clients *top, struct contributor client)
+void top_clients_rank(struct top_clients *top, struct contributor client)
 {
     unsigned at = top->count;
     for (; at &&
@@ -37,8 +36,8 @@ struct top_clients contributors_find(struct contributors *contributors, struct p
         ARRAY_EACH (posting, &postings) {
             struct client_sums *sums = &contributors->sums.items[posting->client];
             if (sums->part > 0 && sums->part >= top.clients[MOST_CONTRIBUTORS - 1].share)
-                rank(&top, (struct contributor){held->shared.items[posting->client].key,
-                                                .share = sums->part});
+                top_clients_rank(&top, (struct contributor){held->shared.items[posting->client].key,
+                                                            .share = sums->part});
             whole += sums->part;
             *sums = (struct client_sums){};
         }

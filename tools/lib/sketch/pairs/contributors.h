@@ -14,6 +14,9 @@ struct contributors {
     ARRAY(struct client_sums) sums; /* by shared client; zeros between uses */
 };
 
+/* Inserts by falling share, and by key among equals so that the order of rows does not show. */
+void top_clients_rank(struct top_clients *top, struct contributor client);
+
 /* A client's part is the sum, over all pairs of the servers, of the product of its two held counts.
  * Shares are of the sum of those parts, or of the set's similarity if that is more. */
 struct top_clients contributors_find(struct contributors *contributors, struct products *products,

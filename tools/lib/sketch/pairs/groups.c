@@ -1,11 +1,12 @@
 #include "sketch/pairs/groups.h"
 
-/* A union-find forest. Only a root's size and sum mean anything. */
+/* A union-find forest. Only a root's size and sums mean anything. */
 struct group_node {
     uint32_t parent; /* plus 1, or 0 for a root */
     uint32_t size;   /* 0 for a server that is in no pair */
     uint32_t span;   /* plus 1 */
     double similarity;
+    uint64_t pairs;
 };
 
 static size_t digits_from(struct slice text, size_t at)
@@ -55,11 +56,13 @@ void groups_join(struct groups *groups, uint32_t x, uint32_t y, double similarit
     uint32_t kept = root_of(groups, x);
     uint32_t joined = root_of(groups, y);
     nodes[kept].similarity += similarity;
+    nodes[kept].pairs++;
     if (kept == joined)
         return;
     nodes[joined].parent = kept + 1;
     nodes[kept].size += nodes[joined].size;
     nodes[kept].similarity += nodes[joined].similarity;
+    nodes[kept].pairs += nodes[joined].pairs;
 }
 
 static int by_name(const void *left, const void *right, void *names)
@@ -88,7 +91,7 @@ void groups_collect(struct groups *groups, const struct names *names)
         if (!root->span) {
             array_add(&groups->spans,
                       (struct group_span){groups->members.items + groups->members.count, 0,
-                                          root->similarity});
+                                          root->similarity, root->pairs});
             groups->members.count += root->size;
             root->span = (uint32_t)groups->spans.count;
         }

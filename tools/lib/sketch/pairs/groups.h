@@ -7,6 +7,7 @@ struct group_span {
     uint32_t *servers; /* in order of name */
     uint32_t size;
     double similarity; /* summed over its pairs */
+    uint64_t pairs;
 };
 
 struct groups {

@@ -1,6 +1,8 @@
 #include "sketch/pairs/pairs.h"
 
 #include "sketch/pairs/contributors.h"
+#include "sketch/pairs/overlap.h"
+#include "sketch/pairs/reach.h"
 #include "sketch/pairs/textbook.h"
 #include "sketch/pairs/threshold.h"
 #include "sketch/pairs/top_pairs.h"
@@ -15,19 +17,21 @@ struct pair_finder {
     struct top_pairs top;
     struct groups groups;
     struct contributors contributors;
+    struct overlap_row overlaps;
+    struct reach reach;
     double rate;      /* of the sample */
     uint64_t certain; /* pairs that their held counts alone carry over the threshold */
 
     struct findings findings;
-    ARRAY(struct listed_pair) listed;
     ARRAY(struct group) named_groups;
     ARRAY(struct slice) group_names;
 };
 
 bool pair_query_check(const struct pair_query *query)
 {
-    return pair_query_has_threshold(query) || query->list ||
-           error_set("give --tau or --cosine, or --list 10 to see what would be a good threshold");
+    return pair_query_has_threshold(query) || query->list || query->reach ||
+           error_set("give --tau or --cosine, --shared, --jaccard or --reach, or --list 10 to see "
+                     "what would be a good threshold");
 }
 
 bool pairs_apply(struct pair_finder *finder, const struct snapshot *snapshot)
@@ -87,12 +91,22 @@ static uint64_t rounded(double similarity)
     return (uint64_t)fmin(similarity + 0.5, 0x1.fffffffffffffp63);
 }
 
+/* Held counts are gone through a row at a time, and cells in any order. */
+static struct verdict judge_overlap(struct pair_finder *finder, uint32_t x, uint32_t y)
+{
+    struct held_overlap held = goes_by_cells(finder) ? overlap_between(&finder->products, x, y)
+                                                     : finder->overlaps.with.items[y];
+    return overlap_judge(&finder->threshold.query, overlap_estimate(&finder->replica, x, y, held));
+}
+
 /* `whole` is the similarity as a whole number, which a double may not hold. */
 static void weigh(struct pair_finder *finder, uint32_t x, uint32_t y, struct estimate similarity,
                   uint64_t whole)
 {
     const struct pair_query *query = &finder->threshold.query;
-    bool is_over = threshold_count(&finder->threshold, x, y, similarity);
+    bool is_over =
+        threshold_count(&finder->threshold, x, y, similarity,
+                        pair_query_has_overlap(query) ? judge_overlap(finder, x, y) : VERDICT_MET);
     if (is_over)
         groups_join(&finder->groups, x, y, similarity.value);
     if (query->list)
@@ -125,7 +139,9 @@ static void take_held(struct pair_finder *finder, uint32_t x, const struct held_
     double least = threshold_least(threshold, x, y);
     double held = (double)product->certain + product->by_chance;
     if (goes_by_cells(finder)) {
-        finder->certain += held >= least && (!replica->level || threshold->query.cosine == 0);
+        finder->certain +=
+            held >= least && (!replica->level || threshold->query.cosine == 0) &&
+            (!pair_query_has_overlap(&threshold->query) || judge_overlap(finder, x, y).surely);
         return;
     }
     if (held >= least && !replica_is_busy(replica, x) && !replica_is_busy(replica, y))
@@ -175,7 +191,7 @@ struct pair_finder *pairs_create(const struct pair_query *query, const struct sh
     struct pair_finder *finder = memory_zeroed(1, sizeof *finder);
     finder->replica.sketches.shape = shape;
     finder->replica.needs_sketches = query->textbook;
-    finder->replica.held.wants_labels = query->list;
+    finder->replica.held.wants_labels = query->list || query->reach;
     finder->textbook = (struct textbook){&finder->replica.sketches, .could_matter = could_matter,
                                          take_bounded, finder};
     finder->threshold = threshold_for(query);
@@ -192,7 +208,8 @@ void pairs_destroy(struct pair_finder *finder)
     array_free(&finder->threshold.norms);
     array_free(&finder->top.kept);
     array_free(&finder->contributors.sums);
-    array_free(&finder->listed);
+    array_free(&finder->overlaps.with);
+    array_free(&finder->reach.clients);
     array_free(&finder->named_groups);
     array_free(&finder->group_names);
     memory_free(finder);
@@ -219,6 +236,13 @@ static void start(struct pair_finder *finder)
                    (uint64_t)fmin(floor * (1 - 1e-12) + 1e-6, 1e19));
 }
 
+/* No sketch bounds the clients in common, so where they are exact, sketches have nothing to add. */
+static bool is_bounded_by_counts(const struct pair_finder *finder)
+{
+    return pair_query_has_overlap(&finder->threshold.query) && !finder->replica.level &&
+           !goes_by_cells(finder);
+}
+
 static void search(struct pair_finder *finder)
 {
     struct replica *replica = &finder->replica;
@@ -226,7 +250,10 @@ static void search(struct pair_finder *finder)
     struct top_pairs *top = &finder->top;
     bool by_cells = goes_by_cells(finder);
     bool has_exact_quantiles = query->list && !by_cells && !replica->level;
+    bool by_overlap = pair_query_has_overlap(query) && !by_cells;
     for (uint32_t x; products_next_row(&finder->products, &x);) {
+        if (by_overlap)
+            overlap_fill_row(&finder->overlaps, &finder->products, x);
         ARRAY_EACH (product, &finder->products.row) {
             if (has_exact_quantiles && product->certain <= top->strongest &&
                 (pair_query_has_threshold(query)
@@ -236,23 +263,26 @@ static void search(struct pair_finder *finder)
             else
                 take_held(finder, x, product);
         }
+        if (by_overlap)
+            overlap_clear_row(&finder->overlaps, &finder->products);
     }
     finder->textbook.floor = by_cells && query->list ? 1 : finder->threshold.floor;
     finder->textbook.lists = by_cells         ? LISTS_ESTIMATED
                              : replica->level ? LISTS_BOUNDED
                                               : LISTS_SKIPPED;
-    if (replica->sketches.keeps_lists && finder->textbook.floor < INFINITY)
+    if (replica->sketches.keeps_lists && finder->textbook.floor < INFINITY &&
+        !is_bounded_by_counts(finder))
         textbook_search(&finder->textbook);
 }
 
-static struct listed_pair describe(struct pair_finder *finder, struct ranked_pair pair)
+static struct listed_pair describe(struct pair_finder *finder, struct ranked_pair pair,
+                                   bool in_detail)
 {
     struct replica *replica = &finder->replica;
     bool bounded = replica_is_busy(replica, pair.x) || replica_is_busy(replica, pair.y);
     uint64_t at_most = bounded ? textbook_of(finder, pair.x, pair.y) : pair.similarity;
     uint64_t similarity = pair.similarity < at_most ? pair.similarity : at_most;
-    struct group_span both = {(uint32_t[]){pair.x, pair.y}, 2, (double)similarity};
-    return (struct listed_pair){
+    struct listed_pair listed = {
         .a = names_get(&replica->names, pair.x),
         .b = names_get(&replica->names, pair.y),
         .similarity = similarity,
@@ -260,8 +290,17 @@ static struct listed_pair describe(struct pair_finder *finder, struct ranked_pai
         .cosine = fmin((double)similarity /
                            (norm_of(finder, pair.x).value * norm_of(finder, pair.y).value),
                        1),
-        .top_clients = contributors_find(&finder->contributors, &finder->products, &both),
     };
+    if (!in_detail)
+        return listed;
+    struct group_span both = {(uint32_t[]){pair.x, pair.y}, 2, (double)similarity};
+    listed.top_clients = contributors_find(&finder->contributors, &finder->products, &both);
+    struct overlap overlap = overlap_estimate(replica, pair.x, pair.y,
+                                              overlap_between(&finder->products, pair.x, pair.y));
+    bool has_cells_only = replica->level == SAMPLE_NONE && overlap.shared.high > overlap.shared.low;
+    listed.shared = has_cells_only ? 0 : rounded(overlap.shared.value);
+    listed.jaccard = overlap_jaccard(overlap.shared.value, overlap.sizes.value);
+    return listed;
 }
 
 struct listed_pair pairs_describe(struct pair_finder *finder, uint32_t x, uint32_t y, double *noise)
@@ -272,17 +311,13 @@ struct listed_pair pairs_describe(struct pair_finder *finder, uint32_t x, uint32
         goes_by_cells(finder) ? by_cells(finder, x, y, INFINITY) : scale_up(finder, x, &product);
     *noise = similarity.noise;
     uint64_t whole = finder->replica.level ? rounded(similarity.value) : product.certain;
-    return describe(finder, (struct ranked_pair){whole, x, y});
+    return describe(finder, (struct ranked_pair){whole, x, y}, true);
 }
 
-static void report_list(struct pair_finder *finder, uint64_t all_pairs)
+struct listed_pair pairs_listed(struct pair_finder *finder, size_t place)
 {
-    top_pairs_finish(&finder->top, all_pairs, finder->findings.quantiles);
-    finder->listed.count = 0;
-    ARRAY_EACH (pair, &finder->top.kept)
-        array_add(&finder->listed, describe(finder, *pair));
-    finder->findings.listed = finder->listed.items;
-    finder->findings.listed_count = finder->listed.count;
+    uint64_t detailed = finder->threshold.query.detailed;
+    return describe(finder, finder->top.kept.items[place], !detailed || place < detailed);
 }
 
 static void report_groups(struct pair_finder *finder)
@@ -291,7 +326,10 @@ static void report_groups(struct pair_finder *finder)
     finder->named_groups.count = finder->group_names.count = 0;
     array_reserve(&finder->group_names, finder->groups.members.count);
     ARRAY_EACH (span, &finder->groups.spans) {
-        struct group group = {span->size, finder->group_names.items + finder->group_names.count};
+        struct group group = {span->size, finder->group_names.items + finder->group_names.count,
+                              .pairs = span->pairs};
+        if (finder->groups.spans.count == 1) /* at tau 0, not every pair was joined */
+            group.pairs = finder->threshold.score.pairs;
         for (uint32_t i = 0; i < span->size; i++)
             array_add(&finder->group_names, names_get(&finder->replica.names, span->servers[i]));
         if (finder->threshold.query.list)
@@ -300,6 +338,23 @@ static void report_groups(struct pair_finder *finder)
     }
     finder->findings.groups = finder->named_groups.items;
     finder->findings.group_count = finder->named_groups.count;
+}
+
+uint64_t pairs_similarity(const struct pair_finder *finder, size_t place)
+{
+    return finder->top.kept.items[place].similarity;
+}
+
+const struct findings *pairs_group_listed(struct pair_finder *finder, double tau)
+{
+    ARRAY_EACH (pair, &finder->top.kept) {
+        if ((double)pair->similarity < tau)
+            break;
+        groups_join(&finder->groups, pair->x, pair->y, (double)pair->similarity);
+        finder->findings.at_most = finder->findings.pairs = ++finder->threshold.score.pairs;
+    }
+    report_groups(finder);
+    return &finder->findings;
 }
 
 /* The most pairs that servers could be in through the requests that were left out. */
@@ -338,12 +393,17 @@ const struct findings *pairs_find(struct pair_finder *finder)
     start(finder);
     search(finder);
     uint64_t all_pairs = replica->present * (replica->present - UINT64_C(1)) / 2;
-    if (query->tau == 0 && query->cosine == 0)
+    if (query->tau == 0 && query->cosine == 0 && !pair_query_has_overlap(query))
         count_every_pair(finder, all_pairs);
-    score->at_most = score->pairs > score->at_most ? score->pairs : score->at_most;
-    uint64_t unsure = query->textbook
-                          ? score->pairs - finder->certain
-                          : threshold_unsure(&finder->threshold, replica->level ? finder->rate : 0);
+    if (score->pairs > score->at_most || is_bounded_by_counts(finder))
+        score->at_most = score->pairs;
+    double most_unseen = replica->level && pair_query_has_overlap(query)
+                             ? overlap_most_unseen(query, replica)
+                             : INFINITY;
+    uint64_t unsure =
+        query->textbook
+            ? score->pairs - finder->certain
+            : threshold_unsure(&finder->threshold, replica->level ? finder->rate : 0, most_unseen);
     uint64_t omitted = omitted_pairs(finder);
     finder->findings = (struct findings){
         .servers = replica->present,
@@ -356,7 +416,10 @@ const struct findings *pairs_find(struct pair_finder *finder)
         .noise = score->noise_count > 0 ? sqrt(score->noise_squares / score->noise_count) : 0,
     };
     if (query->list)
-        report_list(finder, all_pairs);
+        top_pairs_finish(&finder->top, all_pairs, finder->findings.quantiles);
+    finder->findings.listed_count = finder->top.kept.count;
     report_groups(finder);
+    if (query->reach)
+        reach_find(&finder->reach, query, replica, &finder->findings);
     return &finder->findings;
 }

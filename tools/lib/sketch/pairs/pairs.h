@@ -19,6 +19,15 @@ void pairs_destroy(struct pair_finder *finder);
 /* The findings last until the next call. */
 const struct findings *pairs_find(struct pair_finder *finder);
 
+/* The pair at a place in the list of those findings, the strongest first. It is worked out now,
+ * since a list may be long. */
+struct listed_pair pairs_listed(struct pair_finder *finder, size_t place);
+
+uint64_t pairs_similarity(const struct pair_finder *finder, size_t place);
+
+/* After findings with no threshold: counts and groups the listed pairs that reach `tau`. */
+const struct findings *pairs_group_listed(struct pair_finder *finder, double tau);
+
 /* The window as the finder has it. */
 struct replica *pairs_replica(struct pair_finder *finder);
 

@@ -5,16 +5,15 @@
 /* Bounds lie this many standard deviations from an estimate. */
 constexpr double deviations = 3;
 
-/* Something that is expected this often is missed in one run of 200. */
-constexpr double seldom_missed = 5.3;
-
 /* A client that is not held has fewer requests than this over the sample's rate. */
 constexpr double most_unheld = 4;
 
+/* Each client in common adds at least 1 to a similarity. */
 struct threshold threshold_for(const struct pair_query *query)
 {
-    return (struct threshold){*query,
-                              pair_query_has_threshold(query) ? fmax(query->tau, 1) : INFINITY};
+    return (struct threshold){*query, pair_query_has_threshold(query)
+                                          ? fmax(fmax(query->tau, (double)query->shared), 1)
+                                          : INFINITY};
 }
 
 /* The nudge lets identical vectors reach a cosine of 1 despite rounding. */
@@ -47,17 +46,17 @@ struct estimate threshold_scale_up(double certain, double seen, double squares, 
 }
 
 bool threshold_count(struct threshold *threshold, uint32_t x, uint32_t y,
-                     struct estimate similarity)
+                     struct estimate similarity, struct verdict overlap)
 {
     struct score *score = &threshold->score;
     struct norm a = norm_of(threshold, x);
     struct norm b = norm_of(threshold, y);
-    bool is_over = similarity.value >= needed(threshold, a.value, b.value);
+    bool is_over = overlap.met && similarity.value >= needed(threshold, a.value, b.value);
     score->pairs += is_over;
     if (is_over)
-        score->too_many += similarity.low < needed(threshold, a.high, b.high);
+        score->too_many += !overlap.surely || similarity.low < needed(threshold, a.high, b.high);
     else
-        score->too_few += similarity.high >= needed(threshold, a.low, b.low);
+        score->too_few += overlap.possibly && similarity.high >= needed(threshold, a.low, b.low);
     score->noise_squares += similarity.noise * similarity.noise;
     score->noise_count += similarity.noise > 0;
     return is_over;
@@ -89,13 +88,14 @@ static double unseen_pairs(const struct threshold *threshold, double rate)
     double pairs_made =
         threshold->query.cosine > 0 ? 1 : fmax(servers_reached * (servers_reached - 1) / 2, 1);
     return threshold->score.unseen + deviations * sqrt(threshold->score.unseen_variance) +
-           seldom_missed * (1 - rate) / rate * pairs_made;
+           SELDOM_MISSED * (1 - rate) / rate * pairs_made;
 }
 
-uint64_t threshold_unsure(const struct threshold *threshold, double rate)
+uint64_t threshold_unsure(const struct threshold *threshold, double rate, double most_unseen)
 {
     const struct score *score = &threshold->score;
-    double too_few = (double)score->too_few + (rate > 0 ? ceil(unseen_pairs(threshold, rate)) : 0);
+    double too_few = (double)score->too_few +
+                     (rate > 0 ? ceil(fmin(unseen_pairs(threshold, rate), most_unseen)) : 0);
     return (uint64_t)fmax(fmin(too_few, (double)(score->at_most - score->pairs)),
                           (double)score->too_many);
 }

@@ -11,6 +11,13 @@ struct norm {
     double least;     /* the bound that at_most goes by */
 };
 
+/* Whether a pair meets a condition by its estimate, and by either of its bounds. */
+struct verdict {
+    bool met, surely, possibly;
+};
+
+constexpr struct verdict VERDICT_MET = {true, true, true};
+
 struct threshold {
     struct pair_query query;
     double floor;             /* no pair under this is over the threshold */
@@ -29,6 +36,9 @@ static inline void threshold_clear(struct threshold *threshold)
     threshold->score = (struct score){};
 }
 
+/* Something that is expected this often is missed in one run of 200. */
+constexpr double SELDOM_MISSED = 5.3;
+
 struct threshold threshold_for(const struct pair_query *query);
 
 /* The similarity from which a pair may be over the threshold. */
@@ -39,11 +49,12 @@ struct estimate threshold_scale_up(double certain, double seen, double squares, 
 
 /* Counts the pair, and says whether it is over the threshold. */
 bool threshold_count(struct threshold *threshold, uint32_t x, uint32_t y,
-                     struct estimate similarity);
+                     struct estimate similarity, struct verdict overlap);
 
 /* Allows for pairs like this one, which the sample could as well have missed. */
 void threshold_note_sample(struct threshold *threshold, uint32_t x, uint32_t y, double certain,
                            double seen, double squares, double rate);
 
-/* After all pairs. `rate` is 0 unless they were found through a sample. */
-uint64_t threshold_unsure(const struct threshold *threshold, double rate);
+/* After all pairs. `rate` is 0 unless they were found through a sample, which is known to have
+ * missed no more than `most_unseen` of them. */
+uint64_t threshold_unsure(const struct threshold *threshold, double rate, double most_unseen);

@@ -4,13 +4,37 @@
 
 #include <inttypes.h>
 
+/* A long window moves by the most that fits, up to a sixtieth of it. */
+void pacing_fill_in(struct pacing *pacing, int64_t every, int64_t unit)
+{
+    constexpr int64_t usual_window = 60 * SECOND;
+    constexpr int64_t long_window = 600 * SECOND;
+    if (!pacing->window)
+        pacing->window = every > usual_window ? every : usual_window;
+    if (pacing->slide)
+        return;
+    pacing->slide = unit;
+    if (pacing->window <= long_window || pacing->window == WINDOW_ALL)
+        return;
+    int64_t longest = pacing->window / 60 < DAY * 30 ? pacing->window / 60 : DAY * 30;
+    for (int64_t slide = time_round_down(longest, unit); slide > pacing->slide; slide -= unit)
+        if (pacing->window % slide == 0 && every % slide == 0)
+            pacing->slide = slide;
+}
+
 bool pacing_check(const struct pacing *pacing)
 {
-    if (pacing->window % pacing->slide == 0)
+    if (pacing->window % pacing->slide == 0 || pacing->window == WINDOW_ALL)
         return true;
     return error_set("--window (%.10g s) must be a whole number of slides: change it or --slide "
                      "(%.10g s)",
                      time_in_seconds(pacing->window), time_in_seconds(pacing->slide));
+}
+
+static bool is_one_window(const struct slide_clock *slides)
+{
+    return slides->pacing.clock == STREAM_UNTIMED ||
+           (slides->pacing.window == WINDOW_ALL && !slides->forgetful);
 }
 
 static int64_t pane_of(const struct slide_clock *slides, int64_t time)
@@ -70,7 +94,7 @@ static bool take_run(struct slide_clock *slides, int64_t pane, uint32_t end)
     slides->rows = (struct row_run){batch, slides->next_row, end, pane, gone};
     slides->next_row = end;
     slides->open.updates += rows;
-    if (pane <= gone && pacing->clock != STREAM_UNTIMED) {
+    if (pane <= gone && !is_one_window(slides)) {
         count_late(slides, rows, slides->lateness + slides->open.time - (pane - pacing->slide));
         return false;
     }
@@ -101,7 +125,8 @@ enum step slide_clock_read(struct slide_clock *slides, struct source *source)
 static enum slide_event next_at_end(struct slide_clock *slides)
 {
     const struct pacing *pacing = &slides->pacing;
-    bool replay = pacing->clock == STREAM_TRACE || pacing->clock == STREAM_CALENDAR;
+    bool replay = (pacing->clock == STREAM_TRACE || pacing->clock == STREAM_CALENDAR) &&
+                  !is_one_window(slides);
     if (slides->started && slides->closed.place == SLIDE_USUAL)
         return close_slide(slides, SLIDE_FINAL);
     if (slides->closed.place == SLIDE_FINAL && replay &&
@@ -110,17 +135,52 @@ static enum slide_event next_at_end(struct slide_clock *slides)
     return SLIDE_NEEDS_BATCH;
 }
 
+static enum slide_event next_after_rows(struct slide_clock *slides)
+{
+    const struct batch *batch = slides->batch;
+    slides->open.updates += batch->late;
+    if (batch->late)
+        count_late(slides, batch->late, batch->lateness);
+    return SLIDE_NEEDS_BATCH;
+}
+
+/* The one slide grows to cover the batch. */
+static void stretch_over(struct slide_clock *slides, const struct batch *batch)
+{
+    int64_t earliest = batch_time(batch, 0);
+    int64_t latest = earliest;
+    for (uint32_t row = 0; batch->has_times && row < batch->count; row++) {
+        earliest = batch->times[row] < earliest ? batch->times[row] : earliest;
+        latest = batch->times[row] > latest ? batch->times[row] : latest;
+    }
+    int64_t start = time_round_down(earliest, slides->pacing.slide);
+    if (slides->span && slides->open.time - slides->span < start)
+        start = slides->open.time - slides->span;
+    if (!slides->span || latest >= slides->open.time)
+        slides->open.time = pane_of(slides, latest);
+    slides->span = slides->open.time - start;
+}
+
+static enum slide_event next_in_one_window(struct slide_clock *slides)
+{
+    const struct batch *batch = slides->batch;
+    slides->started = true;
+    if (slides->next_row == batch->count)
+        return next_after_rows(slides);
+    if (slides->pacing.clock != STREAM_UNTIMED)
+        stretch_over(slides, batch);
+    take_run(slides, 0, batch->count);
+    return SLIDE_ROWS;
+}
+
 enum slide_event slide_clock_next(struct slide_clock *slides)
 {
     const struct batch *batch = slides->batch;
     if (slides->ending)
         return next_at_end(slides);
-    if (slides->pacing.clock == STREAM_UNTIMED) {
-        slides->started = true;
-        return slides->next_row < batch->count && take_run(slides, 0, batch->count)
-                   ? SLIDE_ROWS
-                   : SLIDE_NEEDS_BATCH;
-    }
+    if (is_one_window(slides))
+        return next_in_one_window(slides);
+
     if (!batch->count && is_due(slides, batch->time, batch->late > 0))
         return close_slide(slides, SLIDE_USUAL);
     while (slides->next_row < batch->count) {
@@ -131,10 +191,7 @@ enum slide_event slide_clock_next(struct slide_clock *slides)
         if (take_run(slides, pane, end_of_run(batch, slides->next_row, pane, slides->pacing.slide)))
             return SLIDE_ROWS;
     }
-    slides->open.updates += batch->late;
-    if (batch->late)
-        count_late(slides, batch->late, batch->lateness);
-    return SLIDE_NEEDS_BATCH;
+    return next_after_rows(slides);
 }
 
 bool slide_clock_late_is_news(const struct slide *slide, bool at_end, uint64_t *named,

@@ -5,6 +5,9 @@
 
 #include "base/rows/batch.h"
 
+/* As the length of a window: one report, on the whole input. */
+constexpr int64_t WINDOW_ALL = TIME_LIMIT;
+
 struct pacing {
     enum stream_clock clock;
     int64_t window, slide;
@@ -45,6 +48,7 @@ struct slide_clock {
 
     struct row_run rows; /* after SLIDE_ROWS */
     struct slide closed; /* after SLIDE_CLOSED */
+    int64_t span;        /* of the input so far, if that is one window and has times */
 
     const struct batch *batch;
     uint32_t next_row;
@@ -54,6 +58,10 @@ struct slide_clock {
 };
 
 enum slide_event { SLIDE_NEEDS_BATCH, SLIDE_ROWS, SLIDE_CLOSED };
+
+/* Sets the window and the slide where they are 0. `every` is the time between reports, or 0, and a
+ * slide that is chosen here is a multiple of `unit`. */
+void pacing_fill_in(struct pacing *pacing, int64_t every, int64_t unit);
 
 /* Fails unless the window is a whole number of slides. */
 [[nodiscard]] bool pacing_check(const struct pacing *pacing);

@@ -10,17 +10,20 @@
 struct window_settings {
     struct pacing pacing;
     uint64_t most_servers, hold, memory;
+    int64_t every; /* between reports, or 0 */
 };
 
-/* The slide is left at 0, because its default depends on the source. */
-#define WINDOW_DEFAULTS {.pacing.window = 60 * SECOND, .most_servers = 10000, .hold = HOLD_USUAL}
+/* The pacing is left at 0, for pacing_fill_in. */
+#define WINDOW_DEFAULTS {.most_servers = 10000, .hold = HOLD_USUAL}
 
 /* clang-format off */
 #define WINDOW_OPTIONS(settings)                                                                   \
-    {"window", "DURATION", "how far back a snapshot looks (60)",                                   \
+    {"window", "DURATION|all", "how far back a snapshot looks (60)",                               \
      OPTION_DURATION, &(settings).pacing.window, 0.001, 1e10},                                     \
-    {"slide", "DURATION", "how far the window moves between snapshots (1)",                        \
+    {"slide", "DURATION", "how far the window moves (1; past 10m, a sixtieth of it)",              \
      OPTION_DURATION, &(settings).pacing.slide, 0.001, 1e10},                                      \
+    {"every", "DURATION", "that of cms-report, so that the two defaults above suit it",            \
+     OPTION_DURATION, &(settings).every, 0.001, 1e10, .reach = OPTION_BY_HAND},                    \
     WINDOW_LIMIT_OPTIONS(settings)
 
 #define WINDOW_LIMIT_OPTIONS(settings)                                                             \

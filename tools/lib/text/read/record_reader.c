@@ -395,9 +395,9 @@ enum step record_reader_fill(struct record_reader *reader, int64_t deadline)
     const struct recording *recording = &reader->recording;
     if (step == STEP_END && recording->present && !recording->ended && !reader->text.stored &&
         reader->reading.needs_end) {
-        error_record("%s: the records stop before their end: the stage that wrote them failed or "
-                     "was killed (to replay a recording that was cut short, use cms-parse)",
-                     name_of(reader));
+        error_set_echo("%s: the records stop before their end: the stage that wrote them failed or "
+                       "was killed (to replay a recording that was cut short, use cms-parse)",
+                       name_of(reader));
         return STEP_FAILED;
     }
     return step;

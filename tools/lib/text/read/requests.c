@@ -26,7 +26,7 @@ struct requests {
     double rate;
     uint64_t rows;
     int64_t started, last_time; /* on the steady clock, and on the stream's */
-    bool trickling, ended;
+    bool has_begun, trickling, ended;
 
     struct sorter *sorter;
     struct reorder reorder;
@@ -64,6 +64,13 @@ static enum step feed_rows(struct requests *requests, int64_t deadline)
 static enum step next_as_it_stands(struct source *source, const struct batch **batch)
 {
     struct requests *requests = (struct requests *)source;
+    const struct record_reader *reader = &requests->feed.reader;
+    if (source->clock == STREAM_UNTIMED && !requests->has_begun && !reader->recording.present &&
+        reader->reading.purpose == READ_REQUESTS)
+        program_warn("%s has no times, so it is one window and one report; cms-parse --rate "
+                     "replays it as a stream",
+                     reader->text.input.name);
+    requests->has_begun = true;
     *batch = &requests->feed.batch;
     return feed_next(requests, NEVER);
 }
@@ -235,18 +242,18 @@ static struct source *open_requests(const struct request_settings *settings,
     source->stored = requests->feed.reader.files.stored;
     source->text_clients = requests->feed.reader.reading.text_clients;
     choose_clock(requests, settings);
-    if (source->clock == STREAM_UNTIMED && !requests->feed.reader.recording.present &&
-        settings->reading.purpose == READ_REQUESTS)
-        program_warn(
-            "%s has no times, so it is one window and one report; cms-parse --rate replays "
-            "it as a stream",
-            requests->feed.reader.text.input.name);
+
     return source;
 }
 
 struct source *requests_open(const struct request_settings *settings, char **paths)
 {
     return open_requests(settings, nullptr, paths);
+}
+
+bool requests_are_recorded(const struct source *source)
+{
+    return ((const struct requests *)source)->feed.reader.recording.present;
 }
 
 struct source *requests_open_records(const struct input *input)

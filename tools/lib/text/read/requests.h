@@ -30,6 +30,16 @@ struct request_settings {
      OPTION_REAL, &(settings).rate, 1e-3, 1e12},                                                   \
     {"lateness", "DURATION", "hold rows back this long to put them in order (0)",                  \
      OPTION_DURATION, &(settings).lateness, 0, 1e10, .reach = OPTION_ONE_HOST}
+
+#define REQUEST_OPTIONS(settings)                                                                  \
+    READ_OPTIONS((settings).reading),                                                              \
+    {"server", "FIELD", "where the server is: a column's number or name, a JSON path, or -",       \
+     OPTION_TEXT, &(settings).reading.fields[ROLE_SERVER]},                                        \
+    {"client", "FIELD", "where the client is",                                                     \
+     OPTION_TEXT, &(settings).reading.fields[ROLE_CLIENT]},                                        \
+    {"text-clients", nullptr, "clients are any text, such as user ids, and not addresses",         \
+     OPTION_FLAG, &(settings).reading.text_clients},                                               \
+    REQUEST_TIME_OPTIONS(settings)
 /* clang-format on */
 
 /* When reading keys, a row's server is its group, and its client is a label with its key's hash. */
@@ -43,6 +53,9 @@ static inline uint64_t key_hash_of_label(struct slice label)
 /* Reads `paths`, up to a null, or standard input if there are none. Returns once the first rows
  * have shown what kind of input it is. Null on failure. */
 struct source *requests_open(const struct request_settings *settings, char **paths);
+
+/* Whether that source's first input is a saved trace of records. */
+bool requests_are_recorded(const struct source *source);
 
 /* Takes over an input of records that are text. */
 struct source *requests_open_records(const struct input *input);

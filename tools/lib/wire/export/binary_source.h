@@ -9,5 +9,7 @@
 [[nodiscard]] bool binary_source_open(const char *path, struct input *input,
                                       struct source **source);
 
-/* Sets the clock, and the slide if it is 0, from a source of any kind. Fails if they do not fit. */
-[[nodiscard]] bool binary_source_settle_pacing(const struct source *source, struct pacing *pacing);
+/* Sets the clock, and the window and the slide where they are 0, from a source of any kind. Fails
+ * if they do not fit. */
+[[nodiscard]] bool binary_source_settle_pacing(const struct source *source, struct pacing *pacing,
+                                               int64_t every);

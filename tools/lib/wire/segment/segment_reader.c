@@ -40,9 +40,10 @@ bool segment_open(struct segment_reader *reader, struct slice name)
         return false;
     segment->descriptor = shm_open(segment->name, O_RDWR, 0);
     if (segment->descriptor < 0 && errno == ENOENT)
-        return error_set("there is no segment %s: it lasts only while its cms-sketch runs, on the "
-                         "same machine",
-                         segment->name);
+        return error_set_echo(
+            "there is no segment %s: it lasts only while its cms-sketch runs, on the "
+            "same machine",
+            segment->name);
     if (segment->descriptor < 0)
         return error_set("cannot open segment %s: %s", segment->name, strerror(errno));
     if (!reach(segment, SEGMENT_HEADER_SIZE))
