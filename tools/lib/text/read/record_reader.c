@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/number.h"
 #include "base/program.h"
-#include "text/read/file_server.h"
+#include "text/input/file_server.h"
 
 #include <inttypes.h>
 

@@ -6,9 +6,9 @@
 #include "text/format/detect.h"
 #include "text/format/field_values.h"
 #include "text/format/log_format.h"
-#include "text/read/bad_lines.h"
+#include "text/input/bad_lines.h"
+#include "text/input/text_input.h"
 #include "text/read/selection.h"
-#include "text/read/text_input.h"
 
 /* What the first line of our own text records says. */
 struct recording {

@@ -1,4 +1,4 @@
-#include "text/read/bad_lines.h"
+#include "text/input/bad_lines.h"
 
 #include "base/program.h"
 

@@ -1,4 +1,4 @@
-#include "text/read/file_server.h"
+#include "text/input/file_server.h"
 
 #include "text/scan/pattern.h"
 

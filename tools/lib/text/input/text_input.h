@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/io/input.h"
-#include "text/read/decompress.h"
+#include "text/input/decompress.h"
 #include "text/scan/scan.h"
 
 constexpr int TEXT_LINE_LIMIT = 16 << 20;

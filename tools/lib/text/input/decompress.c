@@ -1,4 +1,4 @@
-#include "text/read/decompress.h"
+#include "text/input/decompress.h"
 
 #include "base/io/output.h"
 

@@ -1,4 +1,4 @@
-#include "text/read/text_input.h"
+#include "text/input/text_input.h"
 
 #include "base/clock.h"
 #include "base/io/output.h"
