@@ -4,7 +4,8 @@
 # make test      runs the tests; test-sanitized runs them under ASan and UBSan
 # make fuzz      runs each fuzzer for FUZZ_SECONDS (120); test-fuzz is a short, seeded pass
 # make test-spark  installs pyspark with micromamba, and tests cms-spark on a local cluster
-# make lint      checks the code and the manual; lint-deps installs what that needs
+# make lint      checks the code and the manual; lint-deps installs what that needs, and the
+#                programs without which a few tests are skipped
 # make bench     times the programs beside their peers
 # make dist      packs the last commit as build/cms-VERSION.tar.gz
 # make test-aarch64  cross-builds the core programs, and compares their reports under qemu
@@ -17,10 +18,9 @@ CXXFLAGS ?= $(CFLAGS)
 
 COMPRESSORS = zlib1g-dev libbz2-dev liblzma-dev libzstd-dev liblz4-dev
 PACKAGES = build-essential libxxhash-dev libsimdjson-dev libncurses-dev libpcre2-dev libarchive-dev \
-	$(COMPRESSORS) netcat-openbsd bzip2 xz-utils bats python3 zstd tmux gnuplot-nox graphviz procps libfaketime time \
-	chromium
+	$(COMPRESSORS) netcat-openbsd bzip2 xz-utils bats python3 zstd tmux gnuplot-nox graphviz procps libfaketime time
 LINT_PACKAGES = clang-22 libclang-rt-22-dev clang-format-22 clang-tidy-22 shellcheck mandoc flake8 \
-	mypy prometheus
+	mypy prometheus chromium ncat netcat-traditional busybox systemd rsyslog
 
 WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wno-missing-field-initializers $(WERROR)
 SOURCE_FLAGS = -D_GNU_SOURCE -Itools/lib

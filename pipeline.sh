@@ -8,7 +8,7 @@ parse_options=() sketch_options=() pairs_options=() exact_options=() report_opti
 reading_words=()
 given=() operands=() source_pids=() stage_pids=() stage_names=()
 declare -A takes values
-every='' exact='' top='' plot='' demo='' has_threshold='' has_list='' has_reach='' has_question='' work=''
+every='' exact='' top='' plot='' demo='' reconnect='' is_service='' has_threshold='' has_list='' has_reach='' has_question='' work=''
 
 usage() {
     cat <<END
@@ -34,6 +34,7 @@ to one times the requests to the other; tau is the least that counts as a pair.
   --input-format FORMAT of the input, as for cms-parse --format
   --exact               count exactly, with cms-exact
   --plot FILE           also draw the run, as .png or .svg
+  --reconnect           keep the window when the server goes away, and try again
   --demo SECONDS        read that much of a made-up stream from cms-gen
   --help, --version
 
@@ -91,6 +92,7 @@ pass_on() {
     --reach) has_reach=1 ;;
     --every) every=$1 sketch_options+=("$1") exact_options+=("$1") ;;
     --top) top=1 ;;
+    --output | --state | --changes) is_service=$option ;;
     esac
     find_stage "$option"
     [[ $option == --format ]] && ! cms-report "$1" --version &>/dev/null && stage=parse
@@ -114,6 +116,7 @@ read_arguments() {
         --version) cms-parse --version | sed "s/^cms-parse/$name/"; exit ;;
         --) shift; operands+=("$@"); break ;;
         --exact) exact=1 ;;
+        --reconnect) reconnect=1 ;;
         --*=*) given+=("$1") ;;
         -?*)
             has_value "$1" || { given+=("$1"); shift; continue; }
@@ -124,6 +127,10 @@ read_arguments() {
         esac
         shift
     done
+}
+
+names_server() {
+    [[ ${#operands[@]} == 2 && ${operands[1]} =~ ^[0-9]+$ && ! -e ${operands[1]} ]]
 }
 
 settle_options() {
@@ -141,6 +148,7 @@ settle_options() {
     fi
     pairs_options+=("${asked[@]}") exact_options+=("${asked[@]}")
     [[ $demo && ${#operands[@]} -gt 0 ]] && misuse '--demo takes no other source'
+    [[ $reconnect ]] && ! names_server && [[ $demo || ${#operands[@]} -gt 0 ]] && misuse '--reconnect is for a server'
     [[ ! $plot ]] && return
     [[ $plot == *.png || $plot == *.svg ]] || misuse '--plot takes a file name ending in .png or .svg'
     command -v gnuplot >/dev/null || fail '--plot needs gnuplot'
@@ -165,23 +173,58 @@ find_programs() {
     PATH=$bin:$PATH
 }
 
+# A server may take a half-close for a goodbye, so no flavour of nc may pass on the end of its input.
+choose_nc() {
+    command -v nc >/dev/null || fail 'reading from a server needs nc (netcat)'
+    nc_options=(-v) nc_input=/dev/null
+    case $(nc -h 2>&1 </dev/null | head -c 100 | tr -d '\0') in
+    Ncat*) nc_options+=(--recv-only) ;;
+    *BusyBox*) nc_options=() nc_input=$work/silence ;;
+    esac
+}
+
 # Leaves the server's stream on descriptor 4, or nc's complaint in $complaint. It goes by what nc
 # says, because a probe would use up a server that takes one client only.
 connect() {
-    command -v nc >/dev/null || fail 'reading from a server needs nc (netcat)'
     local line
-    complaint='nc failed'
-    LC_ALL=C nc -v "$1" "$2" >"$work/stream" 2>"$work/said" </dev/null &
+    complaint=''
+    LC_ALL=C nc "${nc_options[@]}" "$1" "$2" >"$work/stream" 2>"$work/said" 0<>"$nc_input" &
     source_pids+=($!)
     exec 4<"$work/stream" 5<"$work/said"
-    while IFS= read -r line <&5; do
-        [[ $line == *succeeded* || $line == *' open' || $line == *'Connected to'* ]] && return
-        [[ $line == BusyBox* ]] && fail "BusyBox's nc cannot say when it has connected: install netcat-openbsd"
-        complaint=$line
-    done
+    if ((${#nc_options[@]})); then
+        while IFS= read -r line <&5; do
+            [[ $line == *succeeded* || $line == *' open' || $line == *'Connected to'* ]] && return
+            complaint=$line
+        done
+    else # BusyBox says nothing unless it fails
+        until read -rt 0 <&4; do IFS= read -rt 0.05 complaint <&5 && break; done
+        [[ $complaint ]] || IFS= read -rt 0.05 complaint <&5 || return 0
+    fi
+    complaint=${complaint:-nc failed}
     wait "${source_pids[-1]}"
     unset 'source_pids[-1]'
     return 1
+}
+
+# Writes the server's stream for ever. The byte CAN spoils a line that a lost connection cut short.
+keep_connected() {
+    local pauses=(0.1 0.25 0.5 1 2 4 8 15) tries=0 said='' started
+    trap 'kill "${source_pids[@]}" 2>/dev/null; exit' TERM PIPE
+    for (( ; ; tries += tries < ${#pauses[@]} - 1)); do
+        started=$SECONDS source_pids=()
+        if connect "$@"; then
+            cat <&4 &
+            source_pids+=($!)
+            wait "${source_pids[@]}"
+            printf '\030\n'
+            complaint='it closed the connection'
+            ((SECONDS - started < 2)) || tries=0
+            ((SECONDS - started < 60)) || said=''
+        fi
+        [[ $said ]] || say "cannot read from $1:$2: $complaint; will keep trying to reconnect"
+        said=1
+        read -rt "${pauses[tries]}" <>"$work/silence"
+    done
 }
 
 connect_to_generator() {
@@ -197,14 +240,20 @@ connect_to_generator() {
 open_source() {
     local file
     exec 4<&0
-    if [[ $demo ]]; then
+    if [[ $demo || ${#operands[@]} == 0 ]] || names_server; then choose_nc; fi
+    if [[ $reconnect ]]; then
+        keep_connected "${operands[0]-localhost}" "${operands[1]-9000}" >"$work/rejoined" &
+        source_pids+=($!) operands=()
+        exec 4<"$work/rejoined"
+    elif [[ $demo ]]; then
         connect_to_generator "$demo" 20000
     elif ((${#operands[@]} == 0)); then
         connect localhost 9000 && return
         [[ $complaint == *refused* ]] || fail "cannot read from localhost:9000: $complaint"
+        [[ $is_service ]] && fail "nothing is listening on localhost:9000, and made-up data must not go to $is_service: name a source, or give --reconnect"
         say 'nothing is listening on localhost:9000, so this is a made-up stream from cms-gen'
         connect_to_generator 1200 2000
-    elif [[ ${#operands[@]} == 2 && ${operands[1]} =~ ^[0-9]+$ && ! -e ${operands[1]} ]]; then
+    elif names_server; then
         connect "${operands[@]}" || fail "cannot read from ${operands[0]}:${operands[1]}: $complaint"
         operands=()
     fi
@@ -358,7 +407,7 @@ trap clean_up EXIT
 trap 'exit 130' INT
 trap 'exit 143' TERM
 trap 'exit 129' HUP
-mkfifo "$work"/{stream,said,generator,0,1,2,3} || fail 'cannot make pipes'
+mkfifo "$work"/{stream,said,silence,rejoined,generator,0,1,2,3} || fail 'cannot make pipes'
 open_source
 [[ ! $has_question ]] && reads_stored_files && try_overview
 [[ " ${report_options[*]} " == *' --format=html '* ]] && prepare_page

@@ -3,7 +3,7 @@ bats_require_minimum_version 1.5.0
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 export CMS_BUILD=${CMS_BUILD:-$ROOT/build}
-PATH=$CMS_BUILD/bin:$ROOT:$PATH
+PATH=$CMS_BUILD/bin:$ROOT:$PATH:/usr/sbin
 export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99
 
 setup() {
@@ -21,6 +21,10 @@ teardown() {
 
 not_sanitized() {
     [[ ! $CMS_SANITIZED ]] || skip 'the sanitizers do not allow it'
+}
+
+needs() {
+    type "$@" &>/dev/null || skip "it needs $*, which make lint-deps installs"
 }
 
 # Runs a command line in the background. A lone command is the process $!.
@@ -120,7 +124,7 @@ merged_in_parts() {
     rm -f part-*
     awk -v parts="$1" 'BEGIN { srand(1) } /^#/ { next } { print >("part-" int(rand() * parts)) }' "$2"
     for part in part-*; do cms-sketch --export "$part" >"$part.cms"; done
-    cms-merge part-*.cms
+    cms-merge --keep-copies part-*.cms
 }
 
 # same_reports EXPECTED: those on stdin have its updates, pairs, seconds, at_most and unsure.

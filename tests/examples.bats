@@ -11,6 +11,7 @@ make_stand_ins() {
         chmod +x "bin/$1"
     }
     stand_in nc 'case $* in
+        -h) exec "$real" -h ;;
         *-l*) exec cat site.cms ;;
         *centre*) exec cat >/dev/null ;;
         esac
@@ -18,7 +19,7 @@ make_stand_ins() {
         read -ru 3 listening
         [[ $1 == -v ]] && verbose=-v
         exec "$real" $verbose 127.0.0.1 "${listening##*:}"'
-    stand_in tail '[[ $1 == -F ]] && exec cat "$2" || exec "$real" "$@"'
+    stand_in tail '[[ $1 == -F ]] && exec cat "${@:2}" || exec "$real" "$@"'
     stand_in cms-gen '[[ $1 == --stdout ]] || exec >/dev/null; exec "$real" --stdout --unpaced "$@"'
     stand_in make 'exec "$real" -nC "'"$ROOT"'" "$@"'
     stand_in cms-pipeline 'exec "'"$ROOT"'/pipeline.sh" "$@"'
@@ -31,7 +32,7 @@ make_inputs() {
     cms-sketch --export trace.csv | tee east.cms west.cms >site.cms
     awk -F, '{ print $1, $3, "tcp", $2 }' trace.csv >flows.txt
     awk -F, '{ printf "h%s.org %s - - [01/Jan/2020:00:00:%02d +0000] \"GET /\" 200 1\n", $2, $3, $1 }' trace.csv |
-        tee access.log a.log c.log | gzip >b.log.gz
+        tee access.log a.log | sed s/org/net/ | tee c.log | sed s/net/com/ | gzip >b.log.gz
     awk -F, 'BEGIN { print "#fields\tts\tid.orig_h\tid.resp_h" } { print $1 "\t" $3 "\t" $2 }' trace.csv |
         tee ssl.log >zeek-ssl.log
     printf 'id,city\n1,Oslo\n2,Lima\n' | tee last-year.csv orders.csv urls.txt >this-year.csv

@@ -75,6 +75,7 @@ honeypot() {
 
 @test "in a browser the page fits a phone, loads nothing, and keeps names as text" {
     not_sanitized
+    needs chromium
     printf '2020-01-01T00:00:00Z,%s,<i>bob</i>\n' '<script>x()</script>' '</svg><img/src=x>&amp;' >two.csv
     seq -f '2020-01-01T00:00:00Z,a-rather-long-name-%g.example.org,bob' 600 >many.csv
     for log in two many; do pipeline.sh --text-clients --tau 1 --format html $log.csv >$log.html; done

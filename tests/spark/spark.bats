@@ -50,7 +50,7 @@ has_busy_executor() {
 
 @test "the samples give the pipeline's reports" {
     [[ -f $CMS_SAMPLES/zeek-ssl.log ]] || skip 'it needs SAMPLES=DIRECTORY'
-    pipeline.sh "$CMS_SAMPLES/zeek-ssl.log" >whole
+    pipeline.sh --tau 3000 "$CMS_SAMPLES/zeek-ssl.log" >whole
     for parts in 2 7; do
         cms-spark --master 'local[2]' --partitions $parts --tau 3000 "$CMS_SAMPLES/zeek-ssl.log" | same_reports whole
     done
@@ -60,12 +60,27 @@ has_busy_executor() {
 
 @test "files in subfolders, with odd names or the same name, and text that is not ASCII" {
     mkdir -p logs/x logs/y logs/.hidden
-    for file in logs/{x/a.log,y/a.log,'b,[1].log',.hidden/c.log}; do
+    for file in logs/{x/a.log,y/a.log,'b,[1].log','c 10:00.log',.hidden/c.log}; do
         echo '10.0.0.1 - - [01/Jan/2020:00:00:00 +0000] "GET /" 200 1' >"$file"
     done
     printf '2020-01-01T00:00:00Z,%s,10.0.0.1\n' é è >logs/rows
     equals "$(LC_ALL=C cms-spark --master local --tau 1 --format json logs | json 'r[0]["groups"]')" \
-        "[['b,[1].log', 'x:a.log', 'y:a.log', 'è', 'é']]"
+        "[['b,[1].log', 'c 10:00.log', 'logs/x/a.log', 'logs/y/a.log', 'è', 'é']]"
+}
+
+@test "every split is read as its file starts, with filters and the other thresholds" {
+    line() { printf '%s 10.0.%d.%d - - [01/Jan/2020:00:%02d:00 +0000] "GET /" %d 1\n' "$@"; }
+    {
+        for i in {0..2999}; do line h$((i % 7)).org $((i % 3)) $((i % 50)) $((i / 100)) $((200 + i % 2)); done
+        repeat 4000 $'[notice] caf\xe9 is reopening its logs, which is not a request at all'
+        for i in {0..2999}; do line 192.0.2.$((i % 5)) 1 $((i % 40)) $((30 + i / 100)) 200; done
+    } >access.log
+    for asked in '--window all --jaccard 0.1 --reach 9 --list all' '--every 20m --shared 5 --summary'; do
+        read -ra options <<<"$asked --where status=200 --where client!=10.0.2.0/24 --since 2020-01-01T00:03:00Z"
+        pipeline.sh "${options[@]}" access.log >whole
+        has_lines 2 whole
+        cms-spark --master 'local[2]' --partitions 8 "${options[@]}" access.log ./access.log | cmp - whole
+    done
 }
 
 @test "a fault is named" {

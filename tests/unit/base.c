@@ -1,14 +1,18 @@
 /* Numbers, escapes, packed batches and signals. */
 #include "../check.h"
+#include "base/cgroup.h"
 #include "base/clock.h"
 #include "base/io/escape.h"
 #include "base/io/interrupt.h"
 #include "base/io/output.h"
+#include "base/io/replace.h"
 #include "base/number.h"
 #include "base/random.h"
 #include "base/rows/batch_bytes.h"
 
 #include <signal.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 static int64_t duration(const char *text)
 {
@@ -73,8 +77,29 @@ static void test_signal_just_before_a_wait(void)
     CHECK(output_wait_for(-1, clock_steady() + SECOND) && interrupt_signal() == SIGTERM);
 }
 
+static void put_file(const char *path, const char *text)
+{
+    CHECK(replace_with(path, slice_of(text), false));
+}
+
+static void test_cgroups(void)
+{
+    char folder[] = "cgroups-XXXXXX";
+    CHECK(mkdtemp(folder) && chdir(folder) == 0);
+    CHECK(!mkdir("a", 0700) && !mkdir("a/b", 0700) && !mkdir("memory", 0700));
+    put_file("list", "0::/a/b\n");
+    put_file("a/b/memory.max", "max\n");
+    CHECK(cgroup_memory_limit("list", ".") == UINT64_MAX);
+    put_file("a/memory.max", "5000\n");
+    CHECK(cgroup_memory_limit("list", ".") == 5000);
+    put_file("list", "5:cpu:/a\n4:memory:/docker/x\n0::/\n");
+    put_file("memory/memory.limit_in_bytes", "7000\n");
+    CHECK(cgroup_memory_limit("list", ".") == 7000);
+}
+
 int main(void)
 {
+    test_cgroups();
     test_numbers();
     test_words_round_trip();
     test_batch_round_trip(256, 1, false);

@@ -26,13 +26,16 @@ void store_lock(const char *path)
     buffer_printf(&lock_path, "%s.lock", resolved ? resolved : path);
     free(resolved);
     for (;;) {
-        int descriptor = open(lock_path.data, O_RDONLY | O_CREAT | O_CLOEXEC, 0666);
+        /* NFS locks only what is open for writing, and keeps a link to what is removed while open.
+         */
+        int descriptor = open(lock_path.data, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
         struct stat status;
+        struct stat named;
         if (descriptor < 0 || flock(descriptor, LOCK_EX) != 0 || fstat(descriptor, &status) != 0)
             program_fail("cannot lock %s: %s", path, strerror(errno));
-        if (status.st_nlink) /* or the last holder removed it while we waited */
+        if (stat(lock_path.data, &named) == 0 && named.st_ino == status.st_ino)
             break;
-        close(descriptor);
+        close(descriptor); /* the last holder removed it while we waited */
     }
     atexit(remove_lock);
 }

@@ -1,5 +1,6 @@
 /* cms-distinct: estimates the number of distinct keys, in all or over a sliding window. */
 #include "base/clock.h"
+#include "base/io/compare.h"
 #include "base/io/interrupt.h"
 #include "base/io/output.h"
 #include "base/io/table.h"
@@ -11,7 +12,6 @@
 #include "whole.h"
 
 #include <limits.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static struct request_settings settings = {{READ_KEYS, .seed = 1}, .lateness = LATENESS_UNSET};
@@ -160,15 +160,6 @@ static void count_keys(char **files)
     print_slide(&slides.open);
 }
 
-static bool is_same_file(const char *path, const char *input)
-{
-    struct stat a;
-    struct stat b;
-    return stat(path, &a) == 0 &&
-           (input && strcmp(input, "-") != 0 ? stat(input, &b) : fstat(STDIN_FILENO, &b)) == 0 &&
-           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
-
 static void check_saving(char **files)
 {
     if (page.windowed && (save_path || merging))
@@ -176,7 +167,7 @@ static void check_saving(char **files)
     if (merging && (counts.exact_too || page.grouped || settings.reading.fields[ROLE_CLIENT]))
         program_misuse("--merge counts what was saved, so it takes no --exact, --by or --key");
     do {
-        if (save_path && !merging && is_same_file(save_path, *files))
+        if (save_path && !merging && compare_is_one_file(save_path, *input_paths(files)))
             program_misuse("--save would overwrite the input %s", save_path);
     } while (*files && *++files);
     if (save_path && strcmp(save_path, "-") == 0)

@@ -43,7 +43,7 @@ static void count_pairs(const struct slide_clock *slides)
         results_find(&writer, finder);
     }
     results_write_slide(&writer, &(struct slide_line){*slide, .missing = source_missing(source),
-                                                      .span = slides->span});
+                                                      .bad = source->bad, .span = slides->span});
     if (slide->place == SLIDE_FINAL)
         lines_write_end(&output);
     if (changed && window.rows >= WORTH_A_WAKE)

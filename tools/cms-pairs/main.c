@@ -83,6 +83,7 @@ int main(int argc, char **argv)
         0, "ask for a shorter --list, or give cms-sketch a lower --hold or a larger --epsilon");
 
     join_sketcher();
+    writer.origin = lines.origin;
     results_write_header(&output, &writer, &lines.pacing);
     finder = pairs_create(&writer.query, &segment.shape);
     pairs_replica(finder)->held.is_frugal = lines.pacing.clock == STREAM_ARRIVAL;

@@ -35,6 +35,13 @@ void text_records_write_batch(struct buffer *out, const struct source *source,
     }
 }
 
+void text_records_write_bad(struct buffer *out, uint64_t count)
+{
+    buffer_add_string(out, TEXT_RECORDS_BAD);
+    buffer_add_count(out, count);
+    buffer_add_byte(out, '\n');
+}
+
 void text_records_write_end(struct buffer *out)
 {
     buffer_add_string(out, TEXT_RECORDS_END "\n");

@@ -1,4 +1,10 @@
 #include "changes.h"
+#include "base/io/output.h"
+#include "base/io/replace.h"
+#include "base/program.h"
+#include "wire/prose.h"
+#include "wire/results.h"
+#include <unistd.h>
 
 static void remember(struct remembered_groups *memory, const struct findings *findings)
 {
@@ -20,9 +26,9 @@ static void remember(struct remembered_groups *memory, const struct findings *fi
         memory->names.items[i] = names_get(&memory->servers, i);
 }
 
-enum likeness { UNRELATED, RELATED, SAME };
+enum kinship { UNRELATED, RELATED, SAME };
 
-static enum likeness compare(const struct remembered_groups *memory, const struct group *group)
+static enum kinship compare(const struct remembered_groups *memory, const struct group *group)
 {
     uint32_t match = NAMES_ABSENT;
     uint32_t in_match = 0;
@@ -49,7 +55,7 @@ void changes_find(struct change_tracker *tracker, struct report *report)
 
     tracker->changes.count = 0;
     for (size_t i = 0; i < findings->group_count; i++) {
-        enum likeness likeness = compare(earlier, &findings->groups[i]);
+        enum kinship likeness = compare(earlier, &findings->groups[i]);
         if (likeness != SAME)
             array_add(&tracker->changes,
                       (struct change){likeness == RELATED ? GROUP_CHANGED : GROUP_FORMED,
@@ -60,4 +66,46 @@ void changes_find(struct change_tracker *tracker, struct report *report)
             array_add(&tracker->changes, (struct change){GROUP_ENDED, &earlier->groups.items[i]});
     report->changes = tracker->changes.items;
     report->change_count = tracker->changes.count;
+}
+
+/* Several readers may share one sketcher, so the name has a hash of the threshold. Results that
+ * come from a file are a replay, which must neither heed nor change what was announced. */
+void changes_recall(struct change_tracker *tracker, const struct results_reader *results)
+{
+    const struct lines_origin *origin = &results->lines.origin;
+    if (!origin->state || results->lines.input.is_file)
+        return;
+    prose_threshold(&tracker->path, &results->query);
+    unsigned hash = (unsigned)hash_bytes(buffer_slice(&tracker->path), 0);
+    tracker->path.size = 0;
+    buffer_printf(&tracker->path, "%s.groups-%08x", origin->state, hash);
+    if (!origin->is_restored)
+        unlink(tracker->path.data);
+    if (access(tracker->path.data, F_OK) != 0)
+        return;
+    struct results_reader kept;
+    struct slide_line line;
+    struct slice fields;
+    if (results_open(&kept, tracker->path.data) &&
+        lines_next(&kept.lines, &line, &fields) == LINE_SLIDE &&
+        results_parse(&kept, fields, nullptr))
+        remember(&tracker->last, &kept.findings);
+    else
+        program_warn("%s; groups will be announced again", error_message());
+    results_close(&kept);
+}
+
+void changes_keep(struct change_tracker *tracker, const struct report *report)
+{
+    static struct buffer text;
+    if (!tracker->path.size)
+        return;
+    output_flush();
+    text.size = 0;
+    results_write_header(&text, &(struct results_writer){.query.tau = PAIRS_NO_TAU},
+                         report->pacing);
+    lines_begin_slide(&text, &(struct slide_line){});
+    results_add_lists(&text, report->findings);
+    buffer_add_byte(&text, '\n');
+    program_check(replace_with(tracker->path.data, buffer_slice(&text), false));
 }

@@ -15,7 +15,14 @@ struct remembered_groups {
 struct change_tracker {
     struct remembered_groups last, before_last;
     ARRAY(struct change) changes;
+    struct buffer path; /* of the file that keeps the last groups, if there is one */
 };
+
+/* If the sketcher keeps its window, starts from the groups that were last announced. */
+void changes_recall(struct change_tracker *tracker, const struct results_reader *results);
+
+/* Keeps the groups for the next run, once the report has been written. */
+void changes_keep(struct change_tracker *tracker, const struct report *report);
 
 /* Sets the report's changes, which last until the next call. */
 void changes_find(struct change_tracker *tracker, struct report *report);

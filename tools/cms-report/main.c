@@ -93,13 +93,15 @@ static void print_reports(struct schedule *schedule, struct report *report)
 {
     static struct change_tracker tracker;
     bool stands_alone = format == FORMAT_PROM;
+    if (only_changes)
+        changes_recall(&tracker, &schedule->results);
     if (!output_path)
         report_write(&output, format, report, true);
     while (program_goes_on(schedule_next(schedule, report, NEVER))) {
         warn_of_troubles(report, false);
         if (only_changes)
             changes_find(&tracker, report);
-        if (only_changes && !report->change_count)
+        if (only_changes && !report->change_count && !stands_alone)
             continue;
         if (output_path) {
             report_write(destination(), format, report, true);
@@ -109,6 +111,8 @@ static void print_reports(struct schedule *schedule, struct report *report)
             report_write(&output, format, report, false);
         }
         output_flush_if_large();
+        if (report->change_count)
+            changes_keep(&tracker, report);
     }
     if (stands_alone && !output_path && report->findings)
         report_write(&output, format, report, false);
@@ -209,7 +213,7 @@ int main(int argc, char **argv)
     program_check(schedule_open(&schedule, files[0], every));
     schedule.with_gaps = only_changes;
     struct report report = {&schedule.results.lines.pacing, &schedule.results.query,
-                            .shows_changes = only_changes};
+                            .is_watched = output_path, .shows_changes = only_changes};
     check_results(&report, schedule.every);
     if (summarising || format == FORMAT_HTML)
         interrupt_allow();

@@ -99,6 +99,44 @@ static void write_groups(struct buffer *out, const struct group *groups, size_t 
     }
 }
 
+/* A replay has its own times, and prints the same on every run. */
+static void write_health(struct buffer *out, const struct report *report)
+{
+    bool is_present = report->is_watched || report->pacing->clock == STREAM_ARRIVAL;
+    int64_t now = is_present ? time_round_down(clock_read(CLOCK_REALTIME), MILLISECOND)
+                             : report->line.slide.time;
+    describe(out, "cms_last_report_timestamp_seconds", "gauge", "When this was written.");
+    buffer_add_string(out, "cms_last_report_timestamp_seconds ");
+    buffer_add_seconds(out, now);
+    buffer_add_byte(out, '\n');
+    describe(out, "cms_last_row_timestamp_seconds", "gauge",
+             "The end of the last slide that had a row.");
+    buffer_add_string(out, "cms_last_row_timestamp_seconds ");
+    buffer_add_seconds(out,
+                       (report_has_dates(report) ? report->line.slide.time : now) - report->idle);
+    buffer_add_byte(out, '\n');
+    describe(out, "cms_bad_rows_total", "counter", "Lines that could not be read.");
+    lines_add_count(out, "cms_bad_rows_total ", report->line.bad);
+    buffer_add_byte(out, '\n');
+}
+
+/* Inputs may share a name. */
+static void write_missing(struct buffer *out, struct slice list)
+{
+    struct names written = {};
+    describe(out, "cms_input_missing", "gauge", "Set for each merged input that is silent.");
+    while (list.size) {
+        struct slice name = slice_cut(&list, ',');
+        uint32_t count = written.count;
+        if (names_add(&written, name) < count)
+            continue;
+        buffer_add_string(out, "cms_input_missing{input=");
+        quoted_add(out, name, false);
+        buffer_add_string(out, "} 1\n");
+    }
+    names_free(&written);
+}
+
 void prom_write(struct buffer *out, const struct report *report)
 {
     for (const struct metric *metric = metrics; metric < metrics + countof(metrics); metric++) {
@@ -110,13 +148,9 @@ void prom_write(struct buffer *out, const struct report *report)
         else
             out->size = start;
     }
+    write_health(out, report);
     if (report->pacing->merged)
-        describe(out, "cms_input_missing", "gauge", "Set for each merged input that is silent.");
-    for (struct slice names = report->line.missing; names.size;) {
-        buffer_add_string(out, "cms_input_missing{input=");
-        quoted_add(out, slice_cut(&names, ','), false);
-        buffer_add_string(out, "} 1\n");
-    }
+        write_missing(out, report->line.missing);
     if (pair_query_has_threshold(report->query))
         write_groups(out, report->findings->groups, report->findings->group_count);
     if (report->query->list)

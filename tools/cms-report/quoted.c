@@ -5,6 +5,12 @@
 void quoted_add(struct buffer *out, struct slice text, bool for_graphviz)
 {
     struct buffer shown = {};
+    /* A name that spells \xNN must not become the same label as one that has that byte. */
+    for (const char *escape; (escape = memmem(text.data, text.size, "\\x", 2));
+         text = slice_between(escape + 1, slice_end(text))) {
+        escape_shown(&shown, slice_between(text.data, escape));
+        buffer_add_string(&shown, "\\x5C");
+    }
     escape_shown(&shown, text);
     buffer_add_byte(out, '"');
     for (size_t at = 0; at < shown.size; at++) {

@@ -16,6 +16,8 @@ struct report {
     const struct pair_query *query;
     struct slide_line line;
     int64_t elapsed; /* from the stream's origin to the slide's end */
+    int64_t idle;    /* since the last slide that brought a row */
+    bool is_watched; /* it goes into a file, whose age must show */
     const struct findings *findings;
     struct results_reader *results; /* which has the pairs */
 

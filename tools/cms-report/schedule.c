@@ -30,6 +30,8 @@ static enum step present(struct schedule *schedule, const struct slide_line *lin
 {
     report->line = *line;
     report->elapsed = line->slide.time - schedule->origin;
+    report->idle =
+        line->slide.time > schedule->last_busy ? line->slide.time - schedule->last_busy : 0;
     report->findings = &schedule->results.findings;
     report->results = &schedule->results;
     schedule->due = time_round_down(line->slide.time, schedule->every) + schedule->every;
@@ -56,6 +58,7 @@ static void start(struct schedule *schedule)
         schedule->origin = first - schedule->line.span;
     schedule->due = is_one_report(pacing) ? first : schedule->origin + schedule->every;
     schedule->held = schedule->line;
+    schedule->last_busy = first;
     schedule->started = true;
 }
 
@@ -77,6 +80,9 @@ static enum step consider_line(struct schedule *schedule, struct report *report)
         schedule->due = time_round_down(line->slide.time - 1, schedule->every) + schedule->every;
         return step;
     }
+    if (line->slide.updates > schedule->rows)
+        schedule->last_busy = line->slide.time;
+    schedule->rows = line->slide.updates;
     schedule->line_waits = false;
     /* A live report whose slide was skipped is made up for with the next there is. */
     bool wanted = line->slide.time % schedule->every == 0 || (overdue && after_skip);

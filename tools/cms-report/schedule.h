@@ -11,6 +11,8 @@ struct schedule {
 
     bool started, done;
     int64_t origin, due;
+    int64_t last_busy; /* the last slide that brought a row */
+    uint64_t rows;
     struct slide_line line, held; /* the latest, and the last before the end */
     struct slice fields;
     struct buffer held_fields, held_missing;

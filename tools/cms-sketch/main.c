@@ -92,8 +92,17 @@ static void use_lasting_times(struct export_header *header)
         program_misuse("--state needs an input that has times, or a live one");
     if (!state_path)
         return;
+    lines.origin.is_restored = state_file_slide(state_path);
     program_check(state_file_open(&state, state_path, header, settings.pacing.window, source));
+    lines.origin.state = realpath(state_path, nullptr);
     source = restore_open(&state, source, lines.live);
+}
+
+static bool add(const struct row_run *rows)
+{
+    if (state_path)
+        state_file_note(&state, rows);
+    return window_add(&window, rows);
 }
 
 static bool publish(const struct slide_clock *slides)
@@ -159,7 +168,7 @@ int main(int argc, char **argv)
     enum step step;
     while ((step = slide_clock_read(&slides, source)) == STEP_READY)
         for (enum slide_event event; (event = slide_clock_next(&slides));)
-            check(event == SLIDE_ROWS ? window_add(&window, &slides.rows)
+            check(event == SLIDE_ROWS ? add(&slides.rows)
                                       : window_close(&window, &slides) && publish(&slides));
     check(step == STEP_END);
     snapshot_lines_close(&lines);

@@ -11,6 +11,7 @@ static void write_line(struct snapshot_lines *lines, const struct slide *slide)
     const struct place *place = &lines->publisher.latest;
     lines->line.slide = *slide;
     lines->line.missing = source_missing(lines->source);
+    lines->line.bad = lines->source->bad;
     lines_begin_slide(&output, &lines->line);
     lines_add_count(&output, " snapshot=", place->number);
     lines_add_count(&output, " offset=", place->offset);
@@ -58,6 +59,7 @@ bool snapshot_lines_open(struct snapshot_lines *lines, const struct shape *shape
                         (unsigned)lines->readers))
         return false;
     lines_begin_header(&output, SNAPSHOT_LINES, pacing);
+    lines_add_origin(&output, &lines->origin);
     buffer_add_string(&output, " segment=");
     escape_word(&output, slice_of(publisher->segment.name));
     buffer_add_byte(&output, '\n');

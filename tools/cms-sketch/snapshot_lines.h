@@ -5,12 +5,13 @@
 #include "sketch/window/window.h"
 #include "wire/lines.h"
 
-/* Set the first four fields in a zeroed struct, and then open it. It must not move. */
+/* Set the first five fields in a zeroed struct, and then open it. It must not move. */
 struct snapshot_lines {
     const char *segment_name; /* or null */
     uint64_t readers;
     bool live;     /* rows are stamped as they come, so intake must not wait */
     int64_t start; /* the steady clock at the stream's time 0 */
+    struct lines_origin origin;
 
     const struct source *source;
     struct publisher publisher;

@@ -47,8 +47,8 @@ enum step state_file_next(const struct state_file *state, struct input *input, s
 {
     enum step step;
     while ((step = frames_read(input, nullptr, nullptr, body)) == STEP_READY)
-        if (export_frame_parse(*body, frame) && frame->pane > state->newest - state->window &&
-            frame->pane <= state->newest)
+        if (export_frame_parse(*body, frame) && export_frame_has_rows(frame) &&
+            frame->pane + state->window > state->front.time && frame->pane <= state->horizon)
             break;
     if (step == STEP_FAILED) /* as after a power cut */
         program_warn("%s; going on with the slides before that", error_message());
@@ -107,7 +107,6 @@ bool state_file_append(struct state_file *state, const struct window *window,
     static struct buffer frames;
     frames.size = 0;
     export_write_slide(&frames, &state->writer, window, slide);
-    state->newest = slide->time > state->newest ? slide->time : state->newest;
     state->size += frames.size;
     if (!write_fully(state->descriptor, frames.data, frames.size))
         return error_set("cannot write %s: %s", state->path, strerror(errno));
@@ -115,26 +114,38 @@ bool state_file_append(struct state_file *state, const struct window *window,
            state_file_compact(state);
 }
 
-bool state_file_find_newest(const struct state_file *state, int64_t *newest)
+uint64_t state_file_first_row(const struct batch *batch, uint32_t row)
 {
-    struct input input = {};
-    struct slice body;
-    struct export_frame frame;
-    bool opened = state_file_read(state, &input);
-    *newest = INT64_MIN;
-    while (opened && frames_read(&input, nullptr, nullptr, &body) == STEP_READY)
-        if (export_frame_parse(body, &frame) && frame.pane > *newest)
-            *newest = frame.pane;
-    input_close(&input);
-    return opened;
+    struct slice server = names_get(batch->server_names, batch->servers[row] & ~BATCH_LABELLED);
+    return hash_bytes(server, hash_word(batch_key(batch, row), (uint64_t)batch_time(batch, row))) |
+           1;
+}
+
+void state_file_note(struct state_file *state, const struct row_run *rows)
+{
+    const struct batch *batch = rows->batch;
+    struct export_mark *mark = &state->writer.mark;
+    if (batch->summary && batch->summary->restored)
+        return;
+    if (!mark->first_row)
+        *mark = (struct export_mark){state_file_first_row(batch, rows->first), INT64_MIN};
+    for (uint32_t row = rows->first; row < rows->end; row++) {
+        int64_t time = batch_time(batch, row);
+        mark->latest = time > mark->latest ? time : mark->latest;
+        front_see(&state->front, time);
+    }
 }
 
 bool state_file_open(struct state_file *state, const char *path, const struct export_header *header,
                      int64_t window, const struct source *source)
 {
-    *state = (struct state_file){path, *header, window,
+    *state = (struct state_file){path,
+                                 *header,
+                                 window,
+                                 FRONT_START,
+                                 NEVER,
                                  .descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666),
-                                 .writer = {source, .never_ends = true}};
+                                 .writer = {source, .is_state = true}};
     memcpy(state->header.name, state_mark, sizeof state_mark);
     struct stat held;
     struct stat named;

@@ -23,6 +23,7 @@ static enum step next_batch(struct source *source, const struct batch **batch)
         return STEP_READY;
     }
     enum step step = clock->inner->next(clock->inner, batch);
+    source->bad = clock->inner->bad;
     clock->waiting = step == STEP_READY && (*batch)->count ? *batch : nullptr;
     clock->tick.time = clock_steady() + clock->offset;
     *batch = &clock->tick;

@@ -8,6 +8,9 @@ and cms-pairs. This file only routes: it never reads a row or a sketch.
 
 import argparse
 import base64
+import codecs
+import glob
+import hashlib
 import itertools
 import os
 import re
@@ -26,36 +29,35 @@ PROGRAMS = Path(__file__).resolve().parent
 SHIPPED = ["cms-parse", "cms-sketch", "cms-merge", "cms-pairs"]
 TIME_BIAS = 2 * 10**18
 FINAL_FLAG = 2
-HEAD_LINES = 40
+HEAD_SIZE, LONGEST_HEAD = 1 << 17, 1 << 24
+NO_ROWS = 4
 MICROSECONDS = 10**6
 
 STAGES = ["parse", "sketch", "pairs", "report"]
 
 
-# The split goes to a file first, so that cms-parse sorts it and can name a server after it. Each
-# line of output starts with = for the result, ! for a failure, or a space for a warning. A stage
-# that is killed fails the task, which Spark then tries again. Spark turns bytes that are not UTF-8
-# into U+FFFD, which would make different names one, so those become a byte that cms-parse refuses.
+# The split goes to a file, after its own file's first lines, so that cms-parse sorts it and reads
+# it as it would there. Each line of output is = for the result, ! for a failure or a space for
+# warnings, and then base64. A stage that is killed fails the task, which Spark then tries again.
+# Spark turns bytes that are not UTF-8 into U+FFFD, which would make different names one, so those
+# become a byte that cms-parse refuses.
 SPLIT_SCRIPT = r"""
-export PATH=$PWD:{programs}:$PATH LD_LIBRARY_PATH=$PWD:{programs}
-work=$(mktemp -d) && trap 'rm -rf "$work"' EXIT && mkdir "$work/in" && cd "$work/in" || exit
-name=${{mapreduce_map_input_file#{folders}}} && name=./${{name//\//:}}
-{{ printf %s {header} && cat; }} >"$name" || exit
-export LC_ALL=C replaced=$'\xEF\xBF\xBD'
-! grep -qF "$replaced" "$name" || sed -i "s/$replaced/\xFF/g" "$name" || exit
-{parse} "$name" 2>../said | {finish} >../out 2>../failed
-statuses=("${{PIPESTATUS[@]}}")
-if ((statuses[0] > 2 || statuses[1] > 2)); then
-    exit 1
-elif ((statuses[0] + statuses[1] == 0)); then
-    sed '/has no times/d; /is to one server/d; s/^/ /' ../said &&
-        printf = && base64 -w0 ../out && echo
-elif grep -qE 'there (are no rows|is no good row)' ../said; then
-    sed '$d; s/^/ /' ../said
-else
-    {{ grep -v 'no records\|before their end' ../failed || tail -1 ../said; }} |
-        sed 's/^/!/' | grep .
-fi
+export PATH=$PWD:{programs}:$PATH LD_LIBRARY_PATH=$PWD:{programs} LC_ALL=C
+head=head-$(printf %s "$mapreduce_map_input_file" | sha256sum | cut -c1-32)
+[[ -e $head ]] && head=$PWD/$head || head={programs}/$head
+work=$(mktemp -d) && trap 'rm -rf "$work"' EXIT && cd "$work" || exit
+cat "$head" - >part || exit
+replaced=$'\xEF\xBF\xBD'
+! grep -qF "$replaced" part || sed -i "s/$replaced/\xFF/g" part || exit
+tell() {{ printf %s "$1" && base64 -w0 && echo; }}
+{parse} --part part 2>said | {finish} >out 2>failed
+case ${{PIPESTATUS[*]}} in
+'0 0') tell ' ' <said && tell = <out ;;
+'{no_rows} '*) tell ' ' <said ;;
+[12]' '*) tail -1 said | tell ! ;;
+'0 '[12]) tell ! <failed ;;
+*) exit 1 ;;
+esac
 """
 
 
@@ -85,22 +87,23 @@ def read_arguments() -> argparse.Namespace:
                                          .decode().splitlines()):
             if reach == "anywhere":
                 name = "--input-format" if (stage, option) == ("parse", "--format") else option
-                kind: dict[str, Any] = ({"metavar": "VALUE"} if value
-                                        else {"action": "store_const", "const": ""})
+                kind: dict[str, Any] = ({"action": "append", "metavar": "VALUE"} if value
+                                        else {"action": "append_const", "const": None})
                 parser.add_argument(name, dest=f"{stage} {option}", **kind,
                                     help=f"as for cms-{stage} {option}")
     parser.add_argument("--version", action="version", version=local("cms-parse --version")
                         .decode().replace("cms-parse", "cms-spark").strip())
     arguments = parser.parse_args()
-    arguments.rate = vars(arguments).pop("parse --rate")
+    arguments.rate = (vars(arguments).pop("parse --rate") or [None])[-1]
     return arguments
 
 
 def command(stage: str, arguments: argparse.Namespace) -> str:
-    words = [name.split()[1] + (value and f"={value}") for name, value in vars(arguments).items()
-             if name.startswith(f"{stage} ") and value is not None]
+    words = [name.split()[1] + ("" if value is None else f"={value}")
+             for name, values in vars(arguments).items() if name.startswith(f"{stage} ")
+             for value in values or []]
     if stage == "sketch" and (every := vars(arguments)["report --every"]):
-        words.append(f"--every={every}")
+        words.append(f"--every={every[-1]}")
     if stage == "pairs" and vars(arguments)["report --summary"] is not None:
         words.insert(0, "--list=1")
     return shlex.join([f"cms-{stage}", *words])
@@ -210,7 +213,8 @@ class Stretches:
                 Path(folder, f"{number:09}").write_bytes(piece)
             limits = " ".join(word for word in sketch.split() if "hold" in word or "max-" in word)
             return on_executor(f"cd {shlex.quote(folder)} && ulimit -Sn hard && "
-                               f"cms-merge {limits} * | {sketch} | {pairs}").splitlines()
+                               f"cms-merge --keep-copies {limits} * | {sketch} | {pairs}"
+                               ).splitlines()
 
     def join(self, results: list[tuple[int, list[bytes]]]) -> Iterator[bytes]:
         """Keeps each stretch's own slides, and counts their rows from the very start."""
@@ -251,25 +255,40 @@ def start_spark(arguments: argparse.Namespace) -> Any:
     return spark
 
 
-def files_at(spark: Any, pattern: str) -> Iterator[Any]:
-    path = spark._jvm.org.apache.hadoop.fs.Path(pattern)
-    storage = path.getFileSystem(spark._jsc.hadoopConfiguration())
-    matches = storage.globStatus(path)
-    if not matches:
-        raise Failure(f"there is nothing at {pattern}")
-    for match in matches:
-        inside, found = storage.listFiles(match.getPath(), True), {}
+def is_hidden(path_inside: str) -> bool:
+    return bool(re.search("/[._]", path_inside))
+
+
+def local_files_at(pattern: str, links: str) -> Iterator[tuple[str, str]]:
+    """Hadoop cannot list or open a name with a colon in it, so it gets a link to that."""
+    for match in [pattern] if os.path.exists(pattern) else sorted(glob.glob(pattern)):
+        inside = [os.path.join(folder, name) for folder, _, names in os.walk(match)
+                  for name in names]
+        for name in sorted(inside) if os.path.isdir(match) else [match]:
+            if name != match and is_hidden("/" + os.path.relpath(name, match)):
+                continue
+            path = os.path.abspath(name)
+            if ":" in path or is_hidden("/" + os.path.basename(path)):
+                link = f"{tempfile.mkdtemp(dir=links)}/log{Path(path).suffix.replace(':', '')}"
+                os.symlink(path, link)
+                path = link
+            yield name, "file:" + path
+
+
+def files_at(spark: Any, pattern: str, links: str) -> Iterator[tuple[str, str]]:
+    """Each file as the user would name it, and as Hadoop does."""
+    hadoop, settings = spark._jvm.org.apache.hadoop.fs, spark._jsc.hadoopConfiguration()
+    scheme = re.match(r"([a-z][a-z0-9+.-]*):/", pattern)
+    if (scheme[1] if scheme else hadoop.FileSystem.get(settings).getScheme()) == "file":
+        yield from local_files_at(re.sub("^file:(//)?", "", pattern), links)
+        return
+    storage = hadoop.Path(pattern).getFileSystem(settings)
+    for match in storage.globStatus(hadoop.Path(pattern)) or []:
+        inside, found = storage.listFiles(match.getPath(), True), []
         while inside.hasNext():
-            file = inside.next().getPath()
-            found[file.toString().removeprefix(match.getPath().toString())] = file
-        yield from (found[name] for name in sorted(found) if not re.search("/[._]", name))
-
-
-def folders_to_drop(names: list[str]) -> str:
-    """A shell pattern for the start of a path, which leaves enough to tell the files apart."""
-    if len({os.path.basename(name) for name in names}) == len(set(names)):
-        return "#*/"
-    return shlex.quote(os.path.commonprefix(names).rpartition("/")[0] + "/")
+            found.append(inside.next().getPath().toString())
+        yield from ((name, name) for name in sorted(found)
+                    if not is_hidden(name.removeprefix(match.getPath().toString())))
 
 
 def as_pattern(name: str) -> str:
@@ -277,45 +296,66 @@ def as_pattern(name: str) -> str:
     return re.sub(r"([][{}*?\\])", r"\\\1", name).replace(",", r"{\,}")
 
 
-def header_of(spark: Any, path: Any, parse: str) -> str:
-    """The lines before the first row, which every split of the file needs."""
+def heads_of(spark: Any, name: str) -> Iterator[bytes]:
+    """A file's first lines, and ever more of them."""
     java, settings = spark._jvm, spark._jsc.hadoopConfiguration()
+    path = java.org.apache.hadoop.fs.Path(name)
     stream = path.getFileSystem(settings).open(path)
     codec = java.org.apache.hadoop.io.compress.CompressionCodecFactory(settings).getCodec(path)
-    reader = java.java.io.BufferedReader(java.java.io.InputStreamReader(
-        codec.createInputStream(stream) if codec else stream, "UTF-8"))
-    lines: list[str] = []
-    while len(lines) < HEAD_LINES and (line := reader.readLine()) is not None:
-        if run(parse, PROGRAMS, "".join([*lines, line, "\n"]).encode()).returncode == 0:
-            break
-        lines.append(line + "\n")
-    reader.close()
-    return "".join(lines) if len(lines) < HEAD_LINES else ""
+    stream = codec.createInputStream(stream) if codec else stream
+    head = b""
+    try:
+        while len(head) < LONGEST_HEAD and (more := stream.readNBytes(len(head) or HEAD_SIZE)):
+            head += more
+            yield head[:head.rfind(b"\n") + 1]
+        yield head + b"\n"
+    finally:
+        stream.close()
+
+
+def ship_head(spark: Any, path: str, server: bytes, parse: str, folder: str) -> bool:
+    """Settles a file's format once, by the first lines that cms-parse makes sense of."""
+    marker = b"==> %s <==\n" % server
+    for head in heads_of(spark, path):
+        text = marker + head.removeprefix(codecs.BOM_UTF8) + marker
+        trial = run(f"{parse} --part", PROGRAMS, text)
+        if trial.returncode == NO_ROWS and head.strip():
+            file = Path(folder, "head-" + hashlib.sha256(path.encode()).hexdigest()[:32])
+            file.write_bytes(text)
+            spark.addFile(str(file))
+            return True
+    if trial.returncode != NO_ROWS:
+        raise Failure(trial.stderr.decode(errors="replace").strip())
+    return False
 
 
 def piped_splits(spark: Any, arguments: argparse.Namespace, parse: str, finish: str) -> Any:
     """The bytes that `finish` makes of each split's records. Rows stay out of Python."""
     from pyspark import RDD, SparkFiles
     from pyspark.serializers import UTF8Deserializer
-    files = [path for pattern in arguments.paths for path in files_at(spark, pattern)]
-    if not files:
-        raise Failure(f"there is no file in {' '.join(arguments.paths)}")
-    folders = folders_to_drop([path.toString() for path in files])
-    parts = []
-    for header, paths in itertools.groupby(files, lambda path: header_of(spark, path, parse)):
-        names = ",".join(as_pattern(path.toString()) for path in paths)
-        lines = spark._jsc.textFile(names, arguments.partitions)
-        script = SPLIT_SCRIPT.format(programs=shlex.quote(SparkFiles.getRootDirectory()),
-                                     header=shlex.quote(header), folders=folders, parse=parse,
-                                     finish=finish)
-        piped = lines.pipe(["bash", "-o", "pipefail", "-c", script], {}, False, 1 << 16, "UTF-8")
-        parts.append(RDD(piped, spark, UTF8Deserializer()))
-    said = spark.union(parts).cache()
-    for message in sorted(said.filter(lambda line: line[0] != "=").collect()):
-        if message[0] == "!":
-            raise Failure(message[1:])
-        print(message[1:], file=sys.stderr)
-    return said.filter(lambda line: line[0] == "=").map(lambda line: base64.b64decode(line[1:]))
+    files: dict[str, tuple[str, str]] = {}
+    for pattern in arguments.paths:
+        if not (found := list(files_at(spark, pattern, arguments.scratch))):
+            raise Failure(f"there is no file at {pattern}")
+        for name, path in found:
+            files.setdefault(os.path.realpath(name), (name, path))
+    servers = subprocess.check_output([PROGRAMS / "cms-parse", "--file-servers", "--",
+                                       *(name for name, _ in files.values())]).splitlines()
+    paths = [path for (_, path), server in zip(files.values(), servers)
+             if ship_head(spark, path, server, parse, arguments.scratch)]
+    if not paths:
+        raise Failure("there is no good row")
+    lines = spark._jsc.textFile(",".join(map(as_pattern, paths)), arguments.partitions)
+    script = SPLIT_SCRIPT.format(programs=shlex.quote(SparkFiles.getRootDirectory()), parse=parse,
+                                 finish=finish, no_rows=NO_ROWS)
+    piped = lines.pipe(["bash", "-c", script], {}, False, 1 << 16, "UTF-8")
+    said = RDD(piped, spark, UTF8Deserializer()).map(
+        lambda line: (line[0], base64.b64decode(line[1:]))).cache()
+    for kind, message in sorted(said.filter(lambda item: item[0] != "=").collect()):
+        if kind == "!":
+            raise Failure(message.decode(errors="replace").strip())
+        sys.stderr.write(message.decode(errors="replace"))
+    return said.filter(lambda item: item[0] == "=").values()
 
 
 def exports_at_rate(texts: Any, rate: str, export: str) -> Any:
@@ -360,7 +400,7 @@ def main() -> int:
         local(report, trial)
         if arguments.rate:
             local(f"cms-parse --rate {shlex.quote(arguments.rate)}", b"a,0\n")
-        with start_spark(arguments) as spark:
+        with tempfile.TemporaryDirectory() as arguments.scratch, start_spark(arguments) as spark:
             results = count_pairs(spark, arguments, trial.splitlines()[0])
     except Exception as error:
         told = re.search(r"Failure: (.*)", str(error))

@@ -1,11 +1,11 @@
 #include "base/memory.h"
 
+#include "base/cgroup.h"
 #include "base/program.h"
 
 #include <malloc.h>
 #include <stdatomic.h>
 #include <stdckdint.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -20,15 +20,8 @@ static const char *budget_advice = "free some and try again";
 static uint64_t memory_at_hand(void)
 {
     uint64_t bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-    FILE *container = fopen("/sys/fs/cgroup/memory.max", "r");
-    if (container) {
-        char text[32];
-        uint64_t limit = fgets(text, sizeof text, container) ? strtoull(text, nullptr, 10) : 0;
-        if (limit && limit < bytes)
-            bytes = limit;
-        fclose(container);
-    }
-    return bytes;
+    uint64_t limit = cgroup_memory_limit("/proc/self/cgroup", "/sys/fs/cgroup");
+    return limit < bytes ? limit : bytes;
 }
 
 void memory_set_budget(uint64_t bytes, const char *advice)

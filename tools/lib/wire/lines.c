@@ -1,6 +1,7 @@
 #include "wire/lines.h"
 
 #include "base/clock.h"
+#include "base/io/escape.h"
 #include "base/io/interrupt.h"
 #include "base/number.h"
 
@@ -22,6 +23,14 @@ void lines_begin_header(struct buffer *out, const char *kind, const struct pacin
     buffer_add_string(out, pacing->merged ? " merged=1" : "");
 }
 
+void lines_add_origin(struct buffer *out, const struct lines_origin *origin)
+{
+    if (!origin->state)
+        return;
+    buffer_add_string(out, origin->is_restored ? " restored=1 state=" : " state=");
+    escape_word(out, slice_of(origin->state));
+}
+
 void lines_begin_slide(struct buffer *out, const struct slide_line *line)
 {
     buffer_add(out, line->slide.place == SLIDE_EXTRA ? "after" : "slide", 5);
@@ -41,6 +50,8 @@ void lines_begin_slide(struct buffer *out, const struct slide_line *line)
     }
     if (line->slide.left_out)
         lines_add_count(out, " left_out=", line->slide.left_out);
+    if (line->bad)
+        lines_add_count(out, " bad=", line->bad);
     if (line->span) {
         buffer_add_string(out, " span=");
         buffer_add_seconds(out, line->span);
@@ -98,6 +109,12 @@ bool lines_open(struct line_reader *reader, const char *path, const char *kind, 
     if (!slice_is(version, "1"))
         return error_set("%s: these lines are of version %.*s, and this release reads version 1",
                          name, SLICE_SHOWN(version));
+    struct slice state = lines_field(*fields, "state");
+    if (state.size) {
+        reader->origin = (struct lines_origin){memory_zeroed(state.size + 1, 1),
+                                               lines_field(*fields, "restored").size};
+        escape_undo_word(state, reader->origin.state);
+    }
     struct pacing *pacing = &reader->pacing;
     pacing->clock = stream_clock_named(lines_field(*fields, "clock"));
     pacing->merged = lines_field(*fields, "merged").size;
@@ -137,6 +154,7 @@ static bool parse_slide(struct slice *fields, struct slide_line *line)
         take_count(fields, "skipped=", &line->skipped);
     take_keyed(fields, "missing=", &line->missing);
     return parsed && take_count(fields, "left_out=", &slide->left_out) &&
+           take_count(fields, "bad=", &line->bad) &&
            (!take_keyed(fields, "span=", &value) ||
             number_parse_scaled(value, SECOND, &line->span));
 }
@@ -227,4 +245,5 @@ void lines_close(struct line_reader *reader)
     spool_free(&reader->tails[0]);
     spool_free(&reader->tails[1]);
     buffer_free(&reader->head);
+    memory_free(reader->origin.state);
 }

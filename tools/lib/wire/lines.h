@@ -16,9 +16,19 @@ struct slide_line {
     struct slide slide;
     uint64_t skipped;         /* slides so far that got no line, because the reader was too slow */
     struct slice missing;     /* merged inputs that were silent, as words between commas */
+    uint64_t bad;             /* lines so far that could not be read */
     int64_t span;             /* of the input, if it is all one window and has times */
     const struct spool *tail; /* or null: the end of a long line, which is not among its fields */
 };
+
+/* Where the sketcher keeps its window, so that a later stage can keep its own memory beside that.
+ */
+struct lines_origin {
+    char *state;      /* the file's path, or null */
+    bool is_restored; /* the run goes on from an earlier one */
+};
+
+void lines_add_origin(struct buffer *out, const struct lines_origin *origin);
 
 /* These two leave the line open for more fields, and then a newline. */
 void lines_begin_header(struct buffer *out, const char *kind, const struct pacing *pacing);
@@ -37,6 +47,7 @@ struct line_reader {
     struct input input;
     const char *writer; /* the program expected upstream, for messages */
     struct pacing pacing;
+    struct lines_origin origin;
     uint64_t line_number;
     bool ended;
     int64_t last_time;

@@ -7,7 +7,14 @@
 
 static const char magic[8] = {'\x89', 'C', 'M', 'S', 'R', 'E', 'C', '1'};
 
-enum block_type : uint32_t { BLOCK_START = 1, BLOCK_SERVERS, BLOCK_FORGET, BLOCK_ROWS, BLOCK_END };
+enum block_type : uint32_t {
+    BLOCK_START = 1,
+    BLOCK_SERVERS,
+    BLOCK_FORGET,
+    BLOCK_ROWS,
+    BLOCK_END,
+    BLOCK_BAD
+};
 enum start_flag : uint32_t { FLAG_TEXT_CLIENTS = 1, FLAG_STORED = 2, FLAG_LIVE = 4 };
 constexpr int BLOCK_LIMIT = 64 << 20;
 constexpr int SERVERS_PER_BLOCK = 1024;
@@ -64,6 +71,13 @@ void records_write_batch(struct buffer *out, struct records_writer *writer,
     }
     size_t block = open_block(out, BLOCK_ROWS);
     batch_pack(batch, out);
+    close_block(out, block);
+}
+
+void records_write_bad(struct buffer *out, uint64_t count)
+{
+    size_t block = open_block(out, BLOCK_BAD);
+    buffer_add(out, &count, sizeof count);
     close_block(out, block);
 }
 
@@ -181,7 +195,9 @@ static enum step next_batch(struct source *source, const struct batch **batch)
             damaged(reader, "more follows their end; to join traces, give cms-parse their text");
             break;
         }
-        if (type == BLOCK_FORGET) {
+        if (type == BLOCK_BAD && body.size == sizeof source->bad) {
+            memcpy(&source->bad, body.data, body.size);
+        } else if (type == BLOCK_FORGET) {
             names_free(&reader->servers);
             reader->batch.naming++;
         } else if (type == BLOCK_SERVERS ? !read_servers(reader, body)

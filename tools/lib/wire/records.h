@@ -12,6 +12,9 @@ void records_write_start(struct buffer *out, const struct source *source);
 void records_write_batch(struct buffer *out, struct records_writer *writer,
                          const struct batch *batch);
 
+/* Says how many lines so far could not be read. */
+void records_write_bad(struct buffer *out, uint64_t count);
+
 /* A stream without this was cut short. */
 void records_write_end(struct buffer *out);
 

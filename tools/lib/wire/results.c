@@ -26,6 +26,7 @@ void results_write_header(struct buffer *out, const struct results_writer *write
         lines_add_count(out, " reach=", query->reach);
     if (query->list)
         lines_add_count(out, " list=", query->list);
+    lines_add_origin(out, &writer->origin);
     buffer_add_byte(out, '\n');
 }
 

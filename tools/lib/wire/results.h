@@ -37,6 +37,7 @@ void results_add_lists(struct buffer *out, const struct findings *findings);
 
 struct results_writer {
     struct pair_query query;
+    struct lines_origin origin;
     struct pair_finder *finder;
     size_t listed_count;
     struct buffer findings; /* as fields, but for the later part of a long list */

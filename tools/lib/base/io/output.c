@@ -32,11 +32,23 @@ void pipe_enlarge(int descriptor)
     fcntl(descriptor, F_SETPIPE_SZ, 1 << 20);
 }
 
+static int64_t time_writing;
+
 static bool write_gathered(void)
 {
     size_t size = output.size;
+    if (!size)
+        return true;
     output.size = 0;
-    return write_fully(STDOUT_FILENO, output.data, size);
+    time_writing -= clock_steady();
+    bool written = write_fully(STDOUT_FILENO, output.data, size);
+    time_writing += clock_steady();
+    return written;
+}
+
+int64_t output_unhindered_clock(void)
+{
+    return clock_steady() - time_writing;
 }
 
 [[noreturn]] static void end_after_failure(void)

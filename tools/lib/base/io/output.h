@@ -24,6 +24,9 @@ void output_salvage(void);
 /* Flushes and closes, and returns the status for main to exit with. */
 int output_close(void);
 
+/* The steady clock, stopped for as long as output has waited for a slow reader. */
+int64_t output_unhindered_clock(void);
+
 /* Whether a short line can be written without waiting. */
 bool output_has_room(void);
 

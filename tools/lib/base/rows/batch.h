@@ -62,10 +62,6 @@ struct batch {
     int64_t times[BATCH_ROWS];
 };
 
-/* A timed stream is taken to be live if its rows are this near the present. It allows for logs in
- * local time. */
-constexpr int64_t NEAR_PRESENT = 15 * DAY / 24;
-
 /* Anything that yields batches. */
 struct source {
     enum stream_clock clock;
@@ -74,6 +70,7 @@ struct source {
     bool live;           /* its rows have times, and those are of the present */
     int64_t lateness;    /* how long its rows were held back to put them in order */
     const char *missing; /* merged inputs that are silent now, as words between commas; or null */
+    uint64_t bad;        /* lines so far that could not be read */
     /* Points *batch at the next one, which lasts until the next call. Never STEP_IDLE. */
     enum step (*next)(struct source *source, const struct batch **batch);
     void (*close)(struct source *source);

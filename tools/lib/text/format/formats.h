@@ -60,9 +60,10 @@ unsigned format_allowed(const struct format *format, int choice, const char **se
 /* The format of --log-format and --pattern. */
 extern const struct format users_format;
 
-/* The first line of what cms-parse --text writes, and its two other kinds of comment. */
+/* The first line of what cms-parse --text writes, and its other kinds of comment. */
 #define TEXT_RECORDS_HEADER "# cms-records "
 #define TEXT_RECORDS_TIME   "# time "
+#define TEXT_RECORDS_BAD    "# bad "
 #define TEXT_RECORDS_END    "# end"
 
 /* The format of that text, timed or not. */

@@ -27,6 +27,9 @@ struct read_options {
     bool text_clients;
     bool strict;
     bool several_files;
+    bool is_part; /* the input's first section only shows the layout of the next, which may be empty
+                   */
+    bool counts_once;  /* a file that repeats an earlier one is left out */
     bool guess_header; /* take a first line that merely looks like one for a header */
     bool needs_end; /* our own text records, from a pipe, are cut short without their last line */
 };
@@ -43,11 +46,11 @@ struct read_options {
     {"pattern", "EXPRESSION", "the same as an expression, whose named groups are the fields",      \
      OPTION_TEXT, &(reading).expression},                                                          \
     {"where", "CONDITION", "keep rows with FIELD=A,B or FIELD~EXPRESSION; also != and !~",         \
-     OPTION_TEXTS, &(reading).where, .reach = OPTION_ONE_HOST},                                    \
+     OPTION_TEXTS, &(reading).where},                                    \
     {"since", "TIME", "keep rows from this time on",                                               \
-     OPTION_TEXT, &(reading).since, .reach = OPTION_ONE_HOST},                                     \
+     OPTION_TEXT, &(reading).since},                                     \
     {"until", "TIME", "keep rows before this time",                                                \
-     OPTION_TEXT, &(reading).until, .reach = OPTION_ONE_HOST},                                     \
+     OPTION_TEXT, &(reading).until},                                     \
     {"client-prefix", "BITS[,BITS]", "count a network as one client, such as 24 or 24,64",         \
      OPTION_TEXT, &(reading).client_prefix},                                                            \
     {"strict", nullptr, "stop at the first bad line, instead of counting and skipping it",            \

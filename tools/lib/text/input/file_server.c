@@ -2,12 +2,14 @@
 
 #include "text/scan/pattern.h"
 
+#define COMPRESSED "gz|zst|xz|bz2|lz4"
+
 /* Its two groups make the name. Numbers that are a part of an address are not a rotation's. */
 static const char expression[] =
     "(?s)^((?:.*/)?(?:\\d+\\.\\d+\\.\\d+\\.\\d+)?+[^/]*?)"
     "(?:(?<=[^/"
     "])[._-](?:19|20)\\d\\d-?[01]\\d-?[0-3]\\d(?:[-_T.]?\\d++)*+(\\.log|\\.txt|\\.json)?)?"
-    "(?:(?<=[^/])\\.\\d{1,4})?(?:\\.(?:gz|zst|xz|bz2|lz4))?$";
+    "(?:(?<=[^/])\\.\\d{1,4})?(?:\\.(?:" COMPRESSED "))?$";
 
 static struct slice add_plain_path(struct buffer *out, const char *path)
 {
@@ -51,4 +53,24 @@ void file_server_name(struct buffer *name, const char *path, char **paths)
     buffer_add_slice(name, has_namesake ? plain : without_folder(plain));
     buffer_free(&own);
     buffer_free(&other);
+}
+
+static struct slice without_compression(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+    for (struct slice rest = slice_of(COMPRESSED); dot && rest.size;)
+        if (slice_is(slice_cut(&rest, '|'), dot + 1))
+            return slice_between(path, dot);
+    return slice_of(path);
+}
+
+bool file_server_are_rotations(const char *first, const char *second)
+{
+    struct buffer a = {};
+    struct buffer b = {};
+    bool are = slice_equals(add_plain_path(&a, first), add_plain_path(&b, second)) &&
+               !slice_equals(without_compression(first), without_compression(second));
+    buffer_free(&a);
+    buffer_free(&b);
+    return are;
 }

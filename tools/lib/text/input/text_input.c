@@ -52,6 +52,7 @@ void text_input_start_inside(struct text_input *text, const struct input *input)
         .stored = input->is_file,
         .kernel = CPU_CHOOSE(scan_kernel),
         .checked = true,
+        .is_unindexed = true,
         .stored_descriptor = input->descriptor,
         .next_progress = NEVER,
     };
@@ -87,6 +88,26 @@ static bool is_binary(struct slice bytes)
     return controls > 4 && 128 * controls > size;
 }
 
+constexpr char SECTION_START[] = "==> ";
+constexpr char SECTION_END[] = " <==";
+
+/* The first whole line that starts a section, or none. */
+static struct slice find_section(struct slice text)
+{
+    for (struct slice rest = text; rest.size;) {
+        const char *start = memmem(rest.data, rest.size, SECTION_START, strlen(SECTION_START));
+        if (!start)
+            break;
+        rest = slice_between(start, slice_end(text));
+        struct slice line = slice_cut(&rest, '\n');
+        if ((start == text.data || start[-1] == '\n') && slice_end(line) < slice_end(text) &&
+            line.size > 2 * strlen(SECTION_END) &&
+            !memcmp(slice_end(line) - strlen(SECTION_END), SECTION_END, strlen(SECTION_END)))
+            return line;
+    }
+    return (struct slice){};
+}
+
 static bool check_start(struct text_input *text)
 {
     const char *name = text->input.name;
@@ -108,6 +129,7 @@ static bool check_start(struct text_input *text)
         return error_set("%s ends its lines with CR alone: pass it through tr '\\r' '\\n'", name);
     if (slice_starts_with(bytes, "\xEF\xBB\xBF"))
         input_consume(&text->input, 3);
+    text->has_sections = text->allows_sections && find_section(bytes).data == bytes.data;
     text->checked = true;
     return true;
 }
@@ -150,6 +172,7 @@ static enum step read_more(struct text_input *text, int64_t deadline)
     if (!unread.size || unread.data[unread.size - 1] == '\n')
         return STEP_END;
     buffer_add_byte(&input->bytes, '\n');
+    text->lacked_newline = true;
     return STEP_READY;
 }
 
@@ -157,6 +180,12 @@ static enum step read_more(struct text_input *text, int64_t deadline)
 static bool index_lines(struct text_input *text, size_t kept)
 {
     struct slice unread = input_unread(&text->input);
+    struct slice section = text->has_sections ? find_section(unread) : (struct slice){};
+    text->section_waits = section.data;
+    if (text->section_waits) {
+        unread = slice_between(unread.data, section.data);
+        text->searched = 0;
+    }
     array_reserve(&text->ends, unread.size - text->searched + 1 + SPLIT_SLACK);
     text->ends.items[0] = UINT32_MAX; /* NOLINT(*NullDereference): just reserved */
     size_t count =
@@ -178,11 +207,15 @@ enum step text_input_fill(struct text_input *text, int64_t deadline)
         input_consume(&text->input, (size_t)text->ends.items[used] + 1);
     text->lines_before += used;
     /* Bytes may have been read before we took the input over. */
-    bool pending = !text->ends.items && input_unread(&text->input).size;
+    bool pending = text->is_unindexed && input_unread(&text->input).size;
+    text->is_unindexed = false;
     for (;; pending = false) {
-        enum step step = pending ? STEP_READY : read_more(text, deadline);
+        enum step step = text->section_waits ? STEP_END
+                         : pending           ? STEP_READY
+                                             : read_more(text, deadline);
         struct slice unread = input_unread(&text->input);
-        bool decisive = unread.size >= 16 || memchr(unread.data, '\n', unread.size);
+        bool decisive = (unread.size >= 16 && !slice_starts_with(unread, SECTION_START)) ||
+                        memchr(unread.data, '\n', unread.size);
         if (!text->checked && decisive) {
             text->searched = 0;
             if (!check_start(text))
@@ -193,6 +226,31 @@ enum step text_input_fill(struct text_input *text, int64_t deadline)
         if (step != STEP_READY || text->lines.count > kept)
             return step;
     }
+}
+
+struct slice text_input_next_section(struct text_input *text, struct buffer *unused)
+{
+    struct slice unread = input_unread(&text->input);
+    struct slice line = find_section(unread);
+    buffer_add_slice(unused, slice_between(unread.data, line.data));
+    input_consume(&text->input, (size_t)(slice_end(line) + 1 - unread.data));
+    text->lines_before += text->lines.count + 1;
+    text->lines.next = text->lines.count = 0;
+    text->section_waits = false;
+    text->is_unindexed = true;
+    return slice_between(line.data + strlen(SECTION_START), slice_end(line) - strlen(SECTION_END));
+}
+
+void text_input_put_back(struct text_input *text, struct slice lines)
+{
+    struct buffer *bytes = &text->input.bytes;
+    buffer_reserve(bytes, lines.size);
+    char *start = bytes->data + text->input.start;
+    memmove(start + lines.size, start, bytes->size - text->input.start + READ_SLACK);
+    memcpy(start, lines.data, lines.size);
+    bytes->size += lines.size;
+    for (size_t at = 0; at < lines.size; at++)
+        text->lines_before -= lines.data[at] == '\n';
 }
 
 void text_input_close(struct text_input *text)

@@ -3,8 +3,6 @@
 #include "base/clock.h"
 #include "base/containers/heap.h"
 
-constexpr int64_t trusted_step = SECOND;
-
 struct held_row {
     struct heap_key key;
     uint32_t server, address;
@@ -13,37 +11,21 @@ struct held_row {
 
 struct reorder reorder_create(int64_t lateness)
 {
-    return (struct reorder){lateness, INT64_MIN, INT64_MIN, INT64_MIN};
-}
-
-void reorder_advance(struct reorder *reorder, int64_t front)
-{
-    reorder->front = front > reorder->front ? front : reorder->front;
-}
-
-static void see_time(struct reorder *reorder, int64_t time)
-{
-    int64_t previous = reorder->previous;
-    reorder_advance(reorder, time < previous ? time : previous);
-    bool present =
-        time - trusted_step <= reorder->wall_time && time + 60 * SECOND > reorder->wall_time;
-    if (present || time - trusted_step <= reorder->front)
-        reorder_advance(reorder, time);
-    reorder->previous = time;
+    return (struct reorder){lateness, FRONT_START};
 }
 
 bool reorder_passes(struct reorder *reorder, const struct batch *batch)
 {
     if (reorder->lateness || reorder->heap.count)
         return false;
-    int64_t front = reorder->front;
+    int64_t front = reorder->front.time;
     for (size_t row = 0; row < batch->count; row++) {
-        if (batch->times[row] - trusted_step > front)
+        if (batch->times[row] - FRONT_STEP > front)
             return false;
         front = batch->times[row] > front ? batch->times[row] : front;
     }
-    reorder->front = front;
-    reorder->previous = batch->times[batch->count - 1];
+    reorder->front.time = front;
+    reorder->front.previous = batch->times[batch->count - 1];
     return true;
 }
 
@@ -68,7 +50,7 @@ static bool take_incoming(struct reorder *reorder)
                             batch->clients[row],
                             label};
     heap_add(&reorder->heap, held);
-    see_time(reorder, batch->times[row]);
+    front_see(&reorder->front, batch->times[row]);
     return true;
 }
 
@@ -78,7 +60,7 @@ bool reorder_release(struct reorder *reorder, struct batch *out)
     out->has_times = true;
     while (batch_has_room(out)) {
         if (reorder->heap.count &&
-            reorder->heap.items->key.time + reorder->lateness <= reorder->front) {
+            reorder->heap.items->key.time + reorder->lateness <= reorder->front.time) {
             struct held_row row = *reorder->heap.items;
             heap_drop_first(&reorder->heap);
             batch_add(out, row.key.time, row.server, row.address, row.label);

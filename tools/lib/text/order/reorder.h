@@ -1,17 +1,16 @@
 /* Puts a live stream's rows in order as far as waiting a set time allows.
  *
- * The front is the latest time that the stream is believed to have reached, and a row is let go
- * when the front is `lateness` past it. A leap of the front needs two rows to vouch for it, so one
- * wild time is simply held until its turn. What comes out does not depend on how rows were batched.
+ * A row is let go when the front is `lateness` past it, so one wild time is simply held until its
+ * turn. What comes out does not depend on how rows were batched.
  */
 #pragma once
 
 #include "base/rows/batch.h"
+#include "base/rows/front.h"
 
 struct reorder {
     int64_t lateness;
-    int64_t front, previous; /* INT64_MIN before the first row */
-    int64_t wall_time;       /* a row near this needs nobody to vouch for it */
+    struct front front;
     ARRAY(struct held_row) heap;
     uint64_t arrivals;
 
@@ -29,9 +28,6 @@ void reorder_offer(struct reorder *reorder, const struct batch *batch);
 
 /* Replaces the rows of `out` with those that are due. Says whether there are any. */
 bool reorder_release(struct reorder *reorder, struct batch *out);
-
-/* Moves the front on without a row. NEVER lets everything go. */
-void reorder_advance(struct reorder *reorder, int64_t front);
 
 /* Renumbers the servers of the rows that are held. */
 void reorder_rename(struct reorder *reorder, const struct names *old, struct names *fresh);

@@ -84,7 +84,8 @@ enum parallel_outcome parallel_read(struct read_half first, struct read_half sec
 {
     struct input *input = &first.reader->text.input;
     struct input again;
-    uint64_t middle = first.reader->recording.present ? 0 : middle_of(input);
+    uint64_t middle =
+        first.reader->recording.present || first.reader->text.has_sections ? 0 : middle_of(input);
     if (!middle || !reopen(&again, input, middle))
         return PARALLEL_FIRST_ONLY;
     record_reader_open_inside(second.reader, first.reader, &again);

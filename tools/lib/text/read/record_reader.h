@@ -7,6 +7,7 @@
 #include "text/format/field_values.h"
 #include "text/format/log_format.h"
 #include "text/input/bad_lines.h"
+#include "text/input/copies.h"
 #include "text/input/text_input.h"
 #include "text/read/selection.h"
 
@@ -16,6 +17,16 @@ struct recording {
     enum stream_clock clock;
     int64_t time; /* of the latest mark */
     int64_t lateness;
+    uint64_t bad; /* lines that its writer could not read */
+};
+
+/* What is known of one of the files that a text in sections shows. */
+struct section {
+    bool has_layout;
+    struct detected detected;
+    struct buffer header, file_server;
+    struct buffer unused; /* lines that were too few to show a layout */
+    bool has_misfit;      /* among those */
 };
 
 /* What lasts from one file to the next. */
@@ -28,8 +39,12 @@ struct file_set {
     uint64_t replies, unchosen; /* rows that were left out */
     struct selection selection;
     struct log_format log_format;
-    bool is_copy; /* those two are another reader's */
-    bool stored;  /* no file so far could keep us waiting */
+    struct copies copies;
+    struct names section_names;
+    ARRAY(struct section) sections;
+    uint32_t section; /* the present one */
+    bool is_copy;     /* those five are another reader's */
+    bool stored;      /* no file so far could keep us waiting */
 };
 
 struct record_reader {
@@ -84,6 +99,15 @@ struct slice record_reader_key(struct record_reader *reader);
 /* The present record's server, which may be its file's or its container's name. It is empty for a
  * request that reached no server. */
 [[nodiscard]] bool record_reader_server(struct record_reader *reader, struct slice *name);
+
+/* That of its file, or of its section, for messages. */
+static inline const char *record_reader_name(const struct record_reader *reader)
+{
+    const struct file_set *files = &reader->files;
+    return reader->text.has_sections && files->section != NAMES_ABSENT
+               ? names_get(&files->section_names, files->section).data
+               : reader->text.input.name;
+}
 
 static inline bool record_reader_is_timed(const struct record_reader *reader)
 {

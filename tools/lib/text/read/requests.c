@@ -8,7 +8,6 @@
 #include "text/read/sorted_read.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 /* In silence, time is passed on at multiples of this. */
 constexpr int64_t tick = 100 * MILLISECOND;
@@ -17,9 +16,6 @@ constexpr int64_t tick = 100 * MILLISECOND;
  * the work on it. */
 constexpr int64_t gathering = 20 * MILLISECOND;
 constexpr int TRICKLE_ROWS = 256;
-
-/* In silence the time of a live stream goes on, this much behind, for loggers that buffer. */
-constexpr int64_t silence_allowance = SECOND;
 
 struct requests {
     struct source source;
@@ -30,7 +26,8 @@ struct requests {
 
     struct sorter *sorter;
     struct reorder reorder;
-    int64_t heard_at, heard_front; /* when a timed row last came, and the front then */
+    int64_t listened;              /* for timed rows, in all */
+    int64_t heard_at, heard_front; /* that when one last came, and the front then */
     bool just_heard, live, tick_due;
     size_t names_kept;
 
@@ -48,7 +45,9 @@ static enum step feed_next(struct requests *requests, int64_t deadline)
         requests->names_kept = feed->servers.count;
         names_free(&old);
     }
-    return row_reader_next(feed, deadline);
+    enum step step = row_reader_next(feed, deadline);
+    requests->source.bad = feed->reader.files.bad_lines.count + feed->reader.recording.bad;
+    return step;
 }
 
 /* Passes over a recording's marks, for when its times are not used as they stand. */
@@ -66,7 +65,7 @@ static enum step next_as_it_stands(struct source *source, const struct batch **b
     struct requests *requests = (struct requests *)source;
     const struct record_reader *reader = &requests->feed.reader;
     if (source->clock == STREAM_UNTIMED && !requests->has_begun && !reader->recording.present &&
-        reader->reading.purpose == READ_REQUESTS)
+        !reader->reading.is_part && reader->reading.purpose == READ_REQUESTS)
         program_warn("%s has no times, so it is one window and one report; cms-parse --rate "
                      "replays it as a stream",
                      reader->text.input.name);
@@ -123,6 +122,7 @@ static enum step next_sorted(struct source *source, const struct batch **batch)
     struct requests *requests = (struct requests *)source;
     if (!requests->ended && !sorted_read(&requests->feed, requests->sorter))
         return STEP_FAILED;
+    source->bad = requests->feed.reader.files.bad_lines.count;
     requests->ended = true;
     *batch = &requests->ordered;
     return sorter_next(requests->sorter, &requests->ordered);
@@ -132,19 +132,19 @@ static enum step next_sorted(struct source *source, const struct batch **batch)
 static int64_t silence_deadline(struct requests *requests)
 {
     const struct reorder *reorder = &requests->reorder;
-    if (requests->source.stored || reorder->front == INT64_MIN)
+    if (requests->source.stored || reorder->front.time == INT64_MIN)
         return NEVER;
-    int64_t now = clock_steady();
     if (requests->just_heard) {
-        int64_t expected =
-            requests->live ? requests->heard_front + now - requests->heard_at : INT64_MIN;
-        requests->heard_front = reorder->front > expected ? reorder->front : expected;
-        requests->heard_at = now;
-        requests->live = llabs(requests->heard_front - reorder->wall_time) <= NEAR_PRESENT;
+        int64_t expected = requests->live
+                               ? requests->heard_front + requests->listened - requests->heard_at
+                               : INT64_MIN;
+        requests->heard_front = reorder->front.time > expected ? reorder->front.time : expected;
+        requests->heard_at = requests->listened;
+        requests->live = front_is_live(requests->heard_front, reorder->front.wall_time);
     }
-    int64_t wait = requests->just_heard ? silence_allowance : tick;
+    int64_t wait = requests->just_heard ? FRONT_SILENCE : tick;
     requests->just_heard = false;
-    return requests->live ? now + wait : NEVER;
+    return requests->live ? clock_steady() + wait : NEVER;
 }
 
 static enum step next_held_back(struct source *source, const struct batch **out)
@@ -157,21 +157,24 @@ static enum step next_held_back(struct source *source, const struct batch **out)
             return STEP_END;
         if (requests->tick_due) {
             requests->tick_due = false;
-            requests->ordered.time = time_round_down(reorder->front - reorder->lateness, tick);
+            requests->ordered.time = time_round_down(reorder->front.time - reorder->lateness, tick);
             break;
         }
+        int64_t start = output_unhindered_clock();
         enum step step = feed_rows(requests, silence_deadline(requests));
+        requests->listened += output_unhindered_clock() - start;
         if (step == STEP_FAILED)
             return step;
         requests->ended = step == STEP_END;
         requests->tick_due = step == STEP_IDLE;
         if (step != STEP_READY) {
-            int64_t silence = clock_steady() - requests->heard_at - silence_allowance;
-            reorder_advance(reorder, requests->ended ? NEVER : requests->heard_front + silence);
+            int64_t silence = requests->listened - requests->heard_at - FRONT_SILENCE;
+            front_advance(&reorder->front,
+                          requests->ended ? NEVER : requests->heard_front + silence);
             continue;
         }
         requests->just_heard = true;
-        reorder->wall_time = source->stored ? INT64_MIN : clock_read(CLOCK_REALTIME);
+        reorder->front.wall_time = source->stored ? INT64_MIN : clock_read(CLOCK_REALTIME);
         if (reorder_passes(reorder, &requests->feed.batch)) {
             *out = &requests->feed.batch;
             break;
@@ -218,8 +221,8 @@ static void choose_clock(struct requests *requests, const struct request_setting
         source->next = next_sorted;
     } else {
         source->lateness = requests->reorder.lateness = holding ? settings->lateness : 0;
-        source->live = !source->stored && llabs(feed->reader.detected.latest -
-                                                clock_read(CLOCK_REALTIME)) <= NEAR_PRESENT;
+        source->live = !source->stored &&
+                       front_is_live(feed->reader.detected.latest, clock_read(CLOCK_REALTIME));
         source->next = next_held_back;
     }
 }

@@ -15,7 +15,8 @@ bool row_reader_start(struct row_reader *feed, const struct read_options *readin
                       const struct input *first, char **paths)
 {
     record_reader_open(&feed->reader, reading, paths);
-    feed->reader.files.options.several_files = paths[0] && paths[1];
+    feed->reader.files.options.several_files = (paths[0] && paths[1]) || reading->is_part;
+    feed->reader.files.options.counts_once |= reading->purpose == READ_REQUESTS;
     feed->reader.files.given = first;
     feed->hash_seed = hash_mix_seed(reading->seed);
 
@@ -23,9 +24,9 @@ bool row_reader_start(struct row_reader *feed, const struct read_options *readin
     forget_cache(feed);
     enum step step = record_reader_next_file(&feed->reader);
     feed->timed = record_reader_is_timed(&feed->reader);
-    if (step == STEP_END)
+    if (step == STEP_END && !reading->is_part)
         return error_set("%s: there are no rows", feed->reader.text.input.name);
-    return step == STEP_READY;
+    return step != STEP_FAILED;
 }
 
 void row_reader_start_like(struct row_reader *feed, const struct row_reader *model)
@@ -167,7 +168,8 @@ static void note_lone_server(struct row_reader *feed)
 {
     const struct record_reader *reader = &feed->reader;
     if (feed->said_one_server || feed->servers.count != 1 || reader->reading.purpose == READ_KEYS ||
-        reader->reading.needs_end || reader->recording.present || reader->files.is_copy)
+        reader->reading.needs_end || reader->recording.present || reader->files.is_copy ||
+        reader->reading.is_part)
         return;
     feed->said_one_server = true;
     program_warn("every request is to one server, '%.*s', so there can be no pairs: name the field "
@@ -181,7 +183,7 @@ static enum step finish(struct row_reader *feed)
     if (feed->serverless_rows)
         program_warn("left out %" PRIu64 " request%s that reached no server", feed->serverless_rows,
                      feed->serverless_rows == 1 ? "" : "s");
-    if (feed->good_rows)
+    if (feed->good_rows || feed->reader.reading.is_part)
         return STEP_END;
     error_record("%s: %s", feed->reader.text.input.name,
                  feed->reader.files.unchosen ? "no row meets --where, --since and --until"
@@ -223,7 +225,8 @@ enum step row_reader_next(struct row_reader *feed, int64_t deadline)
         if (reading->client_prefix && reading->purpose == READ_REQUESTS && !reading->text_clients)
             selection_widen_all(&feed->reader.files.selection, batch);
         feed->good_rows += batch->count;
-        if (feed->good_rows >= TELLING_ROWS && !feed->reader.files.stored)
+        if (feed->good_rows >= TELLING_ROWS && !feed->reader.files.stored &&
+            !feed->reader.text.has_sections)
             note_lone_server(feed);
         feed->mark_pending = gathered == READER_MARK && batch->count;
         batch->time = feed->reader.recording.time;

@@ -26,6 +26,13 @@ enum export_flag {
     EXPORT_CLOSES = 1,  /* the last frame of its slide */
     EXPORT_FINAL = 2,   /* and of the stream */
     EXPORT_SAMPLED = 4, /* it says how its counts are held, as those of version 1 do not */
+    EXPORT_MARKED = 8,
+};
+
+/* What a state file knows of the rows so far in a run, so as to know them again. */
+struct export_mark {
+    uint64_t first_row; /* a hash of it, or 0 if there is no mark */
+    int64_t latest;     /* time of a row */
 };
 
 /* Times are stored plus this, so that they are never negative. */

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/io/output.h"
 #include "base/program.h"
+#include "base/rows/front.h"
 #include "wire/export/merge_input.h"
 
 #include <stdlib.h>
@@ -14,7 +15,7 @@ struct merge {
     int64_t patience;
     int64_t slide_end, deadline; /* of the slide being gathered, or NEVER */
     int64_t reached;
-    int64_t next_due; /* on the steady clock: when the slide after `reached` should come */
+    int64_t next_due; /* on the unhindered clock: when the slide after `reached` should come */
     bool running;
     struct merge_input *loaded;
     struct buffer missing;
@@ -24,8 +25,8 @@ struct merge {
 };
 
 #define EACH_FEED(each, merge)                                                                     \
-    for (struct merge_input * (each) = (merge)->feeds; (each) < (merge)->feeds + (merge)->count;   \
-         (each)++)
+    for (typeof (&*(merge)->feeds)(each) = (merge)->feeds;                                         \
+         (each) < (merge)->feeds + (merge)->count; (each)++)
 
 static bool accept_header(struct merge *merge, struct merge_input *feed)
 {
@@ -52,12 +53,31 @@ static bool lose(struct merge *merge, struct merge_input *feed, enum step step)
     return goes_on;
 }
 
+/* Streams cannot be compared whole, but a site that has a name does not send one frame twice. */
+static bool is_second_stream(const struct merge *merge, const struct merge_input *feed)
+{
+    EACH_FEED (other, merge)
+        if (other != feed && *feed->header.name && !(feed->input.is_file && other->input.is_file) &&
+            other->first_rows == feed->first_rows && !strcmp(other->header.name, feed->header.name))
+            return true;
+    return false;
+}
+
 /* Takes what it can from the bytes at hand, up to one frame. */
 static bool digest(struct merge *merge, struct merge_input *feed)
 {
     enum step step = merge_input_digest(feed);
     if (step == STEP_READY)
         step = accept_header(merge, feed) ? merge_input_digest(feed) : STEP_FAILED;
+    if (step == STEP_IDLE && feed->has_frame && !feed->first_rows &&
+        export_frame_has_rows(&feed->frame)) {
+        feed->first_rows = hash_bytes(feed->frame.rest.rest, (uint64_t)feed->frame.pane) | 1;
+        if (is_second_stream(merge, feed)) {
+            error_record("%s repeats what %s has sent, so its rows would count twice",
+                         feed->input.name, feed->header.name);
+            step = STEP_FAILED;
+        }
+    }
     return step == STEP_IDLE || lose(merge, feed, step);
 }
 
@@ -74,7 +94,9 @@ static bool read_some(struct merge *merge, int64_t deadline)
     for (size_t i = 0; i < merge->count; i++)
         descriptors[i] = is_hungry(merge, &merge->feeds[i]) ? merge->feeds[i].input.descriptor : -1;
     output_flush();
-    output_wait_for_any(descriptors, merge->count, deadline);
+    output_wait_for_any(descriptors, merge->count,
+                        deadline == NEVER ? NEVER
+                                          : deadline - output_unhindered_clock() + clock_steady());
     memory_free(descriptors);
     EACH_FEED (feed, merge)
         if (is_hungry(merge, feed) &&
@@ -98,30 +120,43 @@ static void list_missing(struct merge *merge)
 static bool is_in_hurry(const struct merge *merge, int64_t time)
 {
     return merge->header.live && merge->patience != NEVER && time != NEVER && time != INT64_MIN &&
-           time > clock_read(CLOCK_REALTIME) - NEAR_PRESENT;
+           (time > clock_read(CLOCK_REALTIME) || front_is_live(time, clock_read(CLOCK_REALTIME)));
 }
 
 static void mark_those_ahead(struct merge *merge)
 {
-    if (!is_in_hurry(merge, merge->reached))
-        return;
     int64_t now = clock_read(CLOCK_REALTIME);
+    if (!is_in_hurry(merge, merge->reached == INT64_MIN ? now : merge->reached))
+        return;
     int64_t margin = merge->patience + 2 * merge->header.slide;
     int64_t limit = (now > merge->reached ? now : merge->reached) + margin;
-    bool any_in_step = false;
-    EACH_FEED (feed, merge)
-        any_in_step |=
-            !merge_input_is_over(feed) && !(feed->has_frame && feed->frame.slide_end > limit);
+    size_t ahead_count = 0;
+    size_t in_step = 0;
+    size_t unheard = 0;
     EACH_FEED (feed, merge) {
-        bool ahead = any_in_step && feed->has_frame && feed->frame.slide_end > limit;
-        /* One that was ahead and came first has set the time, and the others now seem behind. */
+        bool is_ahead = feed->has_frame && feed->frame.slide_end > limit;
+        bool is_unheard = !feed->has_frame && feed->closed == INT64_MIN;
+        ahead_count += is_ahead;
+        unheard += is_unheard && !merge_input_is_over(feed);
+        in_step += !is_ahead && !is_unheard && !merge_input_is_over(feed);
+    }
+    bool held_back = ahead_count && !front_follows_sites(ahead_count, in_step, unheard);
+    if (held_back && !in_step && merge->reached == INT64_MIN) {
+        merge->reached = time_round_down(now, merge->header.slide);
+        merge->next_due = output_unhindered_clock() + merge->header.slide;
+    }
+    EACH_FEED (feed, merge) {
+        bool ahead = held_back && feed->has_frame && feed->frame.slide_end > limit;
+        /* Those that were ahead have set the time, and the others now seem behind. */
         bool behind = feed->has_frame && merge->reached > now + margin &&
                       feed->frame.slide_end < merge->reached - margin;
         if ((ahead || behind) && !feed->clock_named)
-            program_warn("%s is %.0f s %s the others: check the sites' clocks and time zones",
-                         merge_input_name(feed),
-                         time_in_seconds(llabs(feed->frame.slide_end - merge->reached)),
-                         ahead ? "ahead of" : "behind");
+            program_warn(
+                "%s is %.0f s %s the others: check the sites' clocks and time zones",
+                merge_input_name(feed),
+                time_in_seconds(llabs(feed->frame.slide_end -
+                                      (merge->reached == INT64_MIN ? now : merge->reached))),
+                ahead ? "ahead of" : "behind");
         feed->ahead = ahead;
         feed->clock_named |= ahead || behind;
     }
@@ -147,7 +182,8 @@ static int64_t set_demand(struct merge *merge, int64_t *time)
     bool stale = *time <= merge->reached;
     *time = stale ? merge->reached + 1 : *time;
     if (merge->deadline == NEVER && is_in_hurry(merge, *time) && merge->count > 1)
-        merge->deadline = clock_steady() + merge->patience + (stale ? merge->header.slide : 0);
+        merge->deadline =
+            output_unhindered_clock() + merge->patience + (stale ? merge->header.slide : 0);
     return merge->deadline;
 }
 
@@ -163,7 +199,7 @@ static bool gather(struct merge *merge)
         int64_t time;
         mark_those_ahead(merge);
         int64_t deadline = set_demand(merge, &time);
-        bool timed_out = polled && deadline != NEVER && clock_steady() >= deadline;
+        bool timed_out = polled && deadline != NEVER && output_unhindered_clock() >= deadline;
         if (timed_out && time == NEVER)
             time = merge->slide_end = merge->reached + merge->header.slide;
         bool awaited = false;
@@ -213,7 +249,7 @@ static enum step next_batch(struct source *source, const struct batch **batch)
                 merge->slide_end = first->frame.slide_end;
             merge->loaded = first;
             merge->next_due =
-                clock_steady() + (merge->slide_end == NEVER ? merge->header.slide : 0);
+                output_unhindered_clock() + (merge->slide_end == NEVER ? merge->header.slide : 0);
             export_reader_load(&merge->reader, &first->frame);
             continue;
         }

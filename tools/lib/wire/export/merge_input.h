@@ -14,6 +14,7 @@ struct merge_input {
     bool ahead;   /* its frame is from the future, and must not drag the others there */
     bool clock_named;
     struct export_frame frame;
+    uint64_t first_rows;   /* a hash of the first frame that had any, or 0 */
     int64_t closed;        /* it has sent all it has up to this time */
     struct buffer missing; /* as it says itself */
 };

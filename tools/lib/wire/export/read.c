@@ -6,16 +6,32 @@
 bool export_frame_parse(struct slice body, struct export_frame *frame)
 {
     struct frame_cursor cursor = {body};
-    frame->flags = (unsigned)frame_number(&cursor, EXPORT_CLOSES | EXPORT_FINAL | EXPORT_SAMPLED);
+    frame->flags = (unsigned)frame_number(&cursor, EXPORT_CLOSES | EXPORT_FINAL | EXPORT_SAMPLED |
+                                                       EXPORT_MARKED);
     frame->slide_end = (int64_t)frame_number(&cursor, 2 * EXPORT_TIME_BIAS) - EXPORT_TIME_BIAS;
     frame->pane = frame->slide_end - (int64_t)frame_number(&cursor, 2 * TIME_LIMIT);
     frame->late = frame_number(&cursor, INT64_MAX);
     frame->lateness = (int64_t)frame_number(&cursor, 4 * TIME_LIMIT);
     frame->missing = frame_text(&cursor, FRAME_LIMIT);
+    frame->mark = (struct export_mark){};
+    if (frame->flags & EXPORT_MARKED) {
+        frame->mark.first_row = frame_number(&cursor, UINT64_MAX);
+        frame->mark.latest =
+            (int64_t)frame_number(&cursor, 2 * EXPORT_TIME_BIAS) - EXPORT_TIME_BIAS;
+    }
     frame->rest = cursor;
     for (size_t at = 0; at < frame->missing.size; at++)
         cursor.failed |= (unsigned char)frame->missing.data[at] <= ' ';
     return !cursor.failed;
+}
+
+/* One with none has only its level, what was left out, and a count of labels. */
+bool export_frame_has_rows(const struct export_frame *frame)
+{
+    struct frame_cursor cursor = frame->rest;
+    for (int i = frame->flags & EXPORT_SAMPLED ? 5 : 1; i; i--)
+        frame_number(&cursor, UINT64_MAX);
+    return cursor.rest.size;
 }
 
 void export_reader_load(struct export_reader *reader, const struct export_frame *frame)

@@ -12,10 +12,13 @@ struct export_frame {
     uint64_t late;
     int64_t lateness;
     struct slice missing;
+    struct export_mark mark;
     struct frame_cursor rest;
 };
 
 bool export_frame_parse(struct slice body, struct export_frame *frame);
+
+bool export_frame_has_rows(const struct export_frame *frame);
 
 struct export_reader {
     const struct export_header *header;

@@ -74,12 +74,16 @@ static void add_frame(struct buffer *out, struct export_writer *writer, const st
                       const struct slide *slide, const struct pane *pane, unsigned flags)
 {
     size_t frame = frame_open(out);
-    frame_add_number(out, flags | EXPORT_SAMPLED);
+    frame_add_number(out, flags | EXPORT_SAMPLED | (writer->mark.first_row ? EXPORT_MARKED : 0));
     frame_add_number(out, (uint64_t)(slide->time + EXPORT_TIME_BIAS));
     frame_add_number(out, (uint64_t)(slide->time - pane->end));
     frame_add_number(out, slide->late - writer->late_sent);
     frame_add_number(out, (uint64_t)slide->lateness);
     frame_add_text(out, source_missing(writer->source));
+    if (writer->mark.first_row) {
+        frame_add_number(out, writer->mark.first_row);
+        frame_add_number(out, (uint64_t)(writer->mark.latest + EXPORT_TIME_BIAS));
+    }
     writer->late_sent = slide->late;
     add_pane(out, window, pane);
     frame_close(out, frame);
@@ -98,7 +102,9 @@ void export_write_slide(struct buffer *out, struct export_writer *writer,
             add_frame(out, writer, window, slide, last, 0);
         last = pane;
     }
-    bool ends = slide->place == SLIDE_FINAL && !writer->never_ends;
+    if (!last && writer->is_state)
+        return;
+    bool ends = slide->place == SLIDE_FINAL && !writer->is_state;
     add_frame(out, writer, window, slide, last ? last : &(struct pane){slide->time},
               ends ? EXPORT_CLOSES | EXPORT_FINAL : EXPORT_CLOSES);
 }

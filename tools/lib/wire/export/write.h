@@ -7,7 +7,8 @@
 /* Set `source` in a zeroed writer to start. */
 struct export_writer {
     const struct source *source;
-    bool never_ends; /* as a state file does not */
+    bool is_state; /* it then never ends, and has no frame for an empty slide */
+    struct export_mark mark;
     uint64_t late_sent;
 };
 
