@@ -140,6 +140,8 @@ FUZZERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 $(FUZZERS): override LDFLAGS += -fsanitize=fuzzer -fsanitize-link-c++-runtime
 $(BUILD)/tests/fuzz/results: $(call objects,$(filter-out %/main.c,$(filter tools/cms-report/%.c,$(SOURCES))))
 $(BUILD)/tests/fuzz/distinct: $(call objects,$(addprefix tools/cms-distinct/,counts saved))
+$(BUILD)/tests/fuzz/topk: $(call objects,$(addprefix tools/cms-topk/,listing saved))
+$(BUILD)/tests/fuzz/window_filter: $(call objects,tools/cms-bloom/window_file)
 fuzzers: $(FUZZERS)
 
 # Clang's check of pointer overflow objects to NULL + 0, as in an empty slice; GCC's is kept.

@@ -31,7 +31,7 @@ to one times the requests to the other; tau is the least that counts as a pair.
   --every DURATION      time between reports (2)
   --rate R              replay a file that has no times at R rows a second
   --format FORMAT       of the reports (table, tsv, csv, json, prom, dot, html), or of a log
-  --input-format FORMAT of the input, as for cms-parse --format
+  --input-format FORMAT of the input
   --exact               count exactly, with cms-exact
   --plot FILE           also draw the run, as .png or .svg
   --reconnect           keep the window when the server goes away, and try again
@@ -76,7 +76,7 @@ find_stage() {
 
 has_value() {
     case $1 in
-    --plot | --demo | --input-format) ;;
+    --plot | --demo) ;;
     *) find_stage "$1"; [[ ${values[$1]} ]] ;;
     esac
 }
@@ -86,7 +86,6 @@ pass_on() {
     case $option in
     --plot) plot=$value has_question=1; return ;;
     --demo) demo=$value; return ;;
-    --input-format) parse_options+=("--format=$value") reading_words+=("$1"); return ;;
     --tau | --cosine | --shared | --jaccard) has_threshold=1 ;;
     --list) has_list=1 ;;
     --reach) has_reach=1 ;;

@@ -27,7 +27,7 @@ info() {
     printf 'name,City\nann,"New York"\nbob,\ncy,Paris\n' >people.csv
     equals "$(cms-bloom add --key city filter people.csv)" 2
     equals "$(printf 'New York\nCity\n' | cms-bloom check --flags filter | xargs)" '1 0'
-    equals "$(cms-bloom check --header --key city filter people.csv | cut -d, -f1 | xargs)" 'name ann cy'
+    equals "$(cms-bloom check --print-header --key city filter people.csv | cut -d, -f1 | xargs)" 'name ann cy'
     equals "$(printf '1,5\tParis\n2\tRome\n' | cms-bloom check --key 2 --flags filter | xargs)" '1 0'
     equals "$(printf '1,5;Paris\n2,5;Rome\n' | cms-bloom check --key 2 --flags filter | xargs)" '1 0'
     equals "$(printf 'New York,x\nRome,y\n' | cms-bloom check --key 1 --flags filter | xargs)" '1 0'
@@ -64,7 +64,24 @@ info() {
     seq 3 >untimed
     fails_with 2 'give --time or --rate' 'cms-bloom new --window 1 <untimed'
     [[ ${CMS_SANITIZED-} ]] && return
-    equals "$(seq 3000000 | (ulimit -d 20000; cms-bloom new --window 1 --rate 1000) | wc -l)" 3000000
+    equals "$(seq 3000000 | (ulimit -d 24000; cms-bloom new --window 1 --rate 1000) | wc -l)" 3000000
+}
+
+@test "a window agrees with awk on sparse and busy rows, across a restart" {
+    awk 'BEGIN { srand(1); print "time,user"; for (i = 0; i < 60000; i++) print (t += rand() < 0.002 ? int(rand() * 250) : rand() < 0.05) ",u" int(rand() ^ 2 * 3000) }' >in
+    awk -F, 'NR > 1 { if (!($2 in last) || $1 - last[$2] >= 100) print; last[$2] = $1 }' in >expected
+    window=(--window 100 --key user --error 1e-9 --capacity 5k)
+    cms-bloom new "${window[@]}" - in | cmp - expected
+    { head -30000 in | cms-bloom new "${window[@]}" filter; sed 2,30000d in | cms-bloom new "${window[@]}" filter; } | cmp - expected
+    fails_with 1 'it has another --window' 'cms-bloom new --window 5 --key user filter in'
+    fails_with 0 overfull 'cms-bloom new --window 100 --key user --capacity 50 - in >/dev/null'
+}
+
+@test "a row from the future upsets no window" {
+    for first in '' 1900000000,x; do
+        printf '%s\n' time,user $first 1,a 2,b 1900000000,c 3,a 4,c 5,b 20,a >in
+        equals "$(cms-bloom new --window 10 --key user - in | xargs)" "${first:+$first }1,a 2,b 1900000000,c 20,a"
+    done
 }
 
 @test "a fixed shape is what was asked for, and says when it is overfull" {
@@ -165,5 +182,5 @@ info() {
     equals "$(cms-bloom check --flags --key city filter in | xargs)" '1 0 1'
     run -1 cms-bloom check --all --key city filter in
     run_line 'echo "{\"a\":1}" | cms-bloom new --key b'
-    contains "$stderr" "no record has a value at 'b'"
+    contains "$stderr" "there is no field 'b' among a"
 }

@@ -65,3 +65,36 @@ within() {
     equals "$output" "$(cms-distinct --key k --exact <in)"
     contains "$output$stderr" $'\t899999cms-distinct: in: line 800000:'
 }
+
+@test "bounds hold the truth, for a count and for the overlap of two" {
+    seq 60000 >first
+    seq 40001 150000 >second
+    for seed in {1..8}; do
+        for method in ull fm; do
+            for part in first second; do
+                cms-distinct --seed "$seed" --method $method --save $part.saved --bounds --format json $part >$part.json
+            done
+            cms-distinct --overlap --format json first.saved second.saved | cat first.json - |
+                json 'r[0]["low"] <= 60000 <= r[0]["high"], r[1]["low"] <= 20000 <= r[1]["high"], r[1]["high"] - r[1]["low"] < 6000' >verdict
+            equals "$(<verdict)" "True True $([[ $method == ull ]] && echo True || echo False)"
+        done
+    done
+    seq 5 | cms-distinct --save five
+    seq 4 9 | cms-distinct --save six
+    equals "$(cms-distinct --overlap five six | columns 1-7)" 2,2,2,5,6,9,0.2222
+}
+
+@test "a long window slides by a sixtieth, and one of many slides stays exact with late rows" {
+    seq -f '%.0f,a' 1700006400 3600 1700870400 >sparse
+    equals "$(cms-distinct --time 1 --key 2 --window 1d sparse | wc -l)" 602
+    awk 'BEGIN { srand(1); for (i = 0; i < 3000; i++) print int(i / 10 - (i % 10 != 5 ? 0 : rand() * (i < 600 ? 0 : 45))) ",g" i % 2 ",k" int(rand() * 400) }' >trace
+    cms-distinct --time 1 --by 2 --key 3 --window 50 --exact --lateness 0 trace | tail -n +2 | sort >counts
+    python3 - <<'END' | sort | cmp - counts
+rows = [line.strip().split(",") for line in open("trace")]
+for end in range(1, 301):
+    for group in ("g0", "g1"):
+        count = len({key for time, its, key in rows[:end * 10]
+                     if its == group and end - 50 <= int(time) < end})
+        print(end, group, count, count, sep="\t")
+END
+}

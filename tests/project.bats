@@ -23,7 +23,7 @@ load common
         contains "$($program --help)" Example:
         fails_with 2 --help "$program --nonsense"
         equals "$(grep -oP '^\.It .*Fl -\K[a-z-]+' "$ROOT/man/${name/pipeline.sh/cms-pipeline}.1" | sort -u | xargs)" \
-            "$(COLUMNS=200 $program --help | grep -P '^  -' | sed '/ as for cms-/{/--input-format/!d}' | sed -E '/^  -/s/(  -[^ ]*( --[^ ]*)?).*/\1/' |
+            "$(COLUMNS=200 $program --help | grep -P '^  -' | sed '/ as for cms-/d' | sed -E '/^  -/s/(  -[^ ]*( --[^ ]*)?).*/\1/' |
                 grep -oP -- '--\K[a-z-]+' | grep -vxE 'help|version' | sort -u | xargs)"
     done
 }

@@ -11,7 +11,7 @@ load common
     (($(tail -1 one) > 250000))
     dd if=in bs=777 status=none | cms-sample --seed 7 | cmp - one
     [[ $(cms-sample --seed 8 in) != $(<one) && $(cms-sample in) != $(cms-sample in) ]]
-    equals "$(printf 'a\r\n\n#b' | cms-sample)" $'a\r\n\n#b'
+    equals "$(printf 'a\r\n\n#b' | cms-sample)" $'a\r\n#b'
 }
 
 @test "a CSV header is kept, and a quoted row stays whole" {
@@ -88,4 +88,38 @@ posts() {
     done
     printf 'id,n\n1,2\n' >other
     fails_with 1 'another header' 'cms-sample in other'
+}
+
+@test "blank rows take no place in a sample, and leave it uniform" {
+    awk 'BEGIN { print "id,n"; for (i = 0; i < 4000; i++) print i ",1" (i < 2000 ? "\n\n,\n \r" : "") }' >in
+    cms-sample -n 1000 --seed 1 in | tail -n +2 >out
+    equals "$(grep -c ',1$' out) $(wc -l <out)" '1000 1000'
+    early=$(awk -F, '$1 < 2000' out | wc -l)
+    ((early > 450 && early < 550))
+}
+
+@test "a first row is no header unless all the rows say so" {
+    for rows in 'ann,oslo bob,lima2 cy,pune di,bern' 'type,red bug,red task,blue bug,red' '1a,x b,2 c,3 d,4'; do
+        equals "$(xargs -n1 <<<"$rows" | cms-sample -n 2 | wc -l)" 2
+    done
+    equals "$(printf 'fruit,weight\nfig,1\nplum,2\n' | cms-sample -n 1 | sed 1q)" fruit,weight
+}
+
+@test "--by samples each group, in the order of the input" {
+    seq 3000 | awk 'BEGIN { print "n,kind,side" } { print $1 "," ($1 % 1000 ? "usual" : "rare") "," $1 % 2 }' >in
+    cms-sample -n 5 --by kind in >out
+    equals "$(sed 1q out) $(tail -n +2 out | cut -d, -f2 | sort | uniq -c | xargs)" 'n,kind,side 3 rare 5 usual'
+    sort -cn out
+    equals "$(cms-sample -n 2 --by kind --by side in | tail -n +2 | cut -d, -f2,3 | sort | uniq -c | xargs)" '2 rare,0 2 usual,0 2 usual,1'
+}
+
+@test "--hashtags on JSON needs its fields named, and takes each" {
+    echo '{"text":"\u0023a","link":"x #b"}' >in
+    fails_with 1 'say with --key which field has the text, among text, link' 'cms-sample --hashtags in'
+    equals "$(cms-sample --hashtags --key text --key link --format tsv in | columns 2)" 'a b'
+}
+
+@test "reports go by the times of tweets, and not by one that is wild" {
+    printf '{"created_at":"Mon Feb 09 17:%s +0000 %s","text":"#%s"}\n' 36:20 2015 a 36:30 2035 w 36:40 2015 a 37:10 2015 b 39:00 2015 b >in
+    equals "$(cms-sample --hashtags --key text --every 1m --time created_at --top 1 --format tsv in | columns 1-3)" '3,a,2 4,a,2 5,a,2 5,b,2'
 }

@@ -18,4 +18,4 @@ _cms_complete() {
 }
 
 complete -o default -F _cms_complete \
-    cms-{bloom,distinct,exact,gen,merge,overview,pairs,parse,pipeline,query,report,sample,sketch,spark}
+    cms-{bloom,distinct,exact,gen,merge,overview,pairs,parse,pipeline,query,report,sample,sketch,spark,topk}

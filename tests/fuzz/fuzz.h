@@ -56,7 +56,7 @@ static inline struct slice fuzz_seal_frames(struct slice bytes)
     return bytes;
 }
 
-#define FUZZ_QUERY (struct pair_query){.tau = 2, .list = 3}
+#define FUZZ_QUERY (struct pair_query){.tau = 2, .list = 3, .jaccard = 0.01, .reach = 2}
 
 /* Does after a snapshot what cms-pairs does. */
 static inline void fuzz_find_pairs(struct pair_finder *finder)
@@ -64,7 +64,7 @@ static inline void fuzz_find_pairs(struct pair_finder *finder)
     struct results_writer writer = {.query = FUZZ_QUERY};
     const struct findings *findings = pairs_find(finder);
     CHECK(findings->pairs <= findings->at_most);
-    results_set_findings(&writer, findings);
+    results_set_findings(&writer, finder, findings);
     buffer_free(&writer.findings);
 }
 

@@ -19,6 +19,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         fuzz_sketch(source, FUZZ_SHAPE, SECOND);
     if (choice & 64) {
         struct key_reader feed;
+        settings.reading.header = (int)(choice % 3);
+        if (choice & 128) {
+            settings.reading.keys = (struct option_texts){{"1", "ip"}, 1 + choice % 2};
+            settings.reading.groups = (struct option_texts){{"2", "a.b"}, choice / 2 % 3};
+            settings.reading.weight = choice & 8 ? "3" : nullptr;
+            settings.reading.keeps_text = true;
+            asked_fields_settle(&settings.reading);
+        }
         key_reader_start(&feed, &settings.reading, paths);
         while (key_reader_next(&feed, NEVER) == STEP_READY)
             continue;

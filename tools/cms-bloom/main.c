@@ -11,9 +11,11 @@ static struct settings settings = {.sizing.seed = SEED_UNSET};
 static const struct option_spec options[] = {
     KEY_OPTION(settings.reading),
     READ_OPTIONS(settings.reading),
-    {"header", nullptr, "check, new: also print the input's header", OPTION_FLAG, &settings.header},
-    {"capacity", "N", "keys that a new filter takes before it grows (1000000)", OPTION_COUNT,
-     &settings.sizing.capacity, 1, 1e12},
+    {"print-header", nullptr, "check, new: also print the input's header", OPTION_FLAG,
+     &settings.prints_header},
+    {"capacity", "N",
+     "keys that a new filter takes before it grows (1000000), or in a window (3000000)",
+     OPTION_COUNT, &settings.sizing.capacity, 1, 1e12},
     {"error", "P", "the false-positive rate that it keeps under (0.001)", OPTION_REAL,
      &settings.sizing.error, 1e-12, 0.5},
     {"bits", "M", "instead, a fixed shape of this many bits...", OPTION_COUNT,
@@ -98,6 +100,9 @@ static void check_settings(action *run)
         program_misuse("--window is for new");
     if (!settings.window && (settings.rate > 0 || read_wants_time(&settings.reading)))
         program_misuse("--time and --rate are for new --window");
+    if (settings.window && sizing->bits)
+        program_misuse("size a filter that has a --window with --capacity and --error");
+    asked_fields_settle(&settings.reading);
     settings.reading.untimed = !settings.window || settings.rate > 0;
 }
 
@@ -108,7 +113,7 @@ int main(int argc, char **argv)
     check_settings(chosen->run);
     if (chosen->is_question)
         program_set_failure_status(EXIT_MISUSE);
-    memory_set_budget(0, "lower --capacity or --bits, raise --error, or shorten --window");
+    memory_set_budget(0, "lower --capacity or --bits, or raise --error");
     pipe_enlarge(1);
     int status = chosen->run(&settings, words + 1);
     int closing_status = output_close();

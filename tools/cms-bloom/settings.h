@@ -9,7 +9,7 @@ struct settings {
     struct bloom_parameters sizing; /* 0, or SEED_UNSET, for what was not given */
     int64_t window;
     double rate;
-    bool invert, count, quiet, flags, all, header;
+    bool invert, count, quiet, flags, all, prints_header;
 };
 
 /* Each action takes its operands and returns the exit status. */

@@ -3,9 +3,9 @@
 #include "base/io/interrupt.h"
 #include "base/io/output.h"
 #include "base/program.h"
-#include "sketch/sets/last_seen.h"
 #include "store.h"
 #include "text/read/key_reader.h"
+#include "window.h"
 #include "wire/filter_file.h"
 
 #include <inttypes.h>
@@ -28,7 +28,7 @@ static enum step next_batch(const struct settings *settings, int64_t deadline)
     enum step step = key_reader_next(&feed, deadline);
     program_check(step != STEP_FAILED);
     array_reserve(&found, feed.hashes.count + 1);
-    if (settings->header && !header_done && feed.reader.header.size) {
+    if (settings->prints_header && !header_done && feed.reader.header.size) {
         buffer_add_slice(&output, buffer_slice(&feed.reader.header));
         buffer_add_byte(&output, '\n');
         header_done = true;
@@ -129,27 +129,16 @@ static void pass_on_new(void)
     print_chosen(chosen);
 }
 
-static int pass_new_within_window(const struct settings *settings, char **files)
+/* Says whether the filter came from its file. */
+static bool open_filter(const struct settings *settings, const char *path, uint64_t *seed)
 {
-    static struct last_seen last_seen;
-    last_seen.window = settings->window;
-    int64_t started = clock_steady();
-    start_feed(settings, settings->sizing.seed, files);
-    for (uint64_t rows = 0; next_batch(settings, NEVER) == STEP_READY; pass_on_new()) {
-        if (feed.reader.files.stored && !key_reader_has_times(&feed) && settings->rate == 0)
-            program_misuse("%s has no times for --window to go by: give --time or --rate",
-                           feed.reader.text.input.name);
-        int64_t now = clock_steady() - started;
-        for (size_t record = 0; record < feed.record_count; record++) {
-            int64_t time = settings->rate > 0 ? time_at_rate((double)rows++, settings->rate)
-                           : key_reader_has_times(&feed) ? feed.times[record]
-                                                         : now;
-            for (size_t key = key_reader_first_key(&feed, record); key < feed.key_ends[record];
-                 key++)
-                found.items[key] = last_seen_see(&last_seen, feed.hashes.items[key], time);
-        }
-    }
-    return EXIT_SUCCESS;
+    if (settings->window)
+        return window_open(settings, path, seed);
+    bool existed = path && store_open_for_change(&bloom, settings, path);
+    if (!path)
+        store_create(&bloom, settings);
+    *seed = bloom.parameters.seed;
+    return existed;
 }
 
 int action_new(const struct settings *settings, char **operands)
@@ -157,28 +146,29 @@ int action_new(const struct settings *settings, char **operands)
     const int64_t between_saves = 60 * SECOND;
     const char *path = operands[0] && strcmp(operands[0], "-") != 0 ? operands[0] : nullptr;
     char **files = operands + (operands[0] != nullptr);
-    if (settings->window && path)
-        program_misuse("--window keeps no filter file; to read %s, write: new - %s", path, path);
-    if (settings->window)
-        return pass_new_within_window(settings, files);
-    bool unsaved = path && !store_open_for_change(&bloom, settings, path);
-    if (!path)
-        store_create(&bloom, settings);
+    uint64_t seed;
+    bool unsaved = !open_filter(settings, path, &seed);
     interrupt_allow();
-    start_feed(settings, bloom.parameters.seed, files);
+    start_feed(settings, seed, files);
     int64_t next_save = clock_steady() + between_saves;
     for (enum step step = STEP_IDLE; step != STEP_END;) {
         step = next_batch(settings, path && unsaved ? next_save : NEVER);
-        if (step == STEP_READY && add_batch()) {
+        if (step == STEP_READY && settings->window)
+            window_add(settings, &feed, found.items);
+        if (step == STEP_READY && (settings->window || add_batch())) {
             unsaved = true;
             pass_on_new();
         }
         if (path && unsaved && (step == STEP_END || clock_steady() >= next_save)) {
             output_flush(); /* a key is remembered only once its line has been passed on */
-            store_save(&bloom, path);
+            if (settings->window)
+                window_save(path, seed);
+            else
+                store_save(&bloom, path);
             unsaved = false;
             next_save = clock_steady() + between_saves;
         }
     }
+    window_report();
     return EXIT_SUCCESS;
 }

@@ -1,84 +1,77 @@
 #include "counts.h"
 
-#include <stdlib.h>
+#include <math.h>
 
 static const struct distinct_rules exact_rules = {DISTINCT_EXACT};
 
-static struct counters *counters_of(struct pane_counts *pane, struct slice group)
+static struct counters *counters_for(struct counts *counts, struct slice group)
 {
-
-    uint32_t number = names_add(&pane->groups, group);
-    array_extend(&pane->counters, pane->groups.count);
-    return &pane->counters.items[number];
+    uint32_t number = names_add(&counts->groups, group);
+    array_extend(&counts->counters, counts->groups.count);
+    return &counts->counters.items[number];
 }
 
-static void free_pane(struct pane_counts *pane)
+void counts_add(struct counts *counts, const struct count_rules *rules, struct slice group,
+                const uint64_t *hashes, size_t count)
 {
-    for (uint32_t i = 0; i < pane->groups.count; i++) {
-        distinct_free(&pane->counters.items[i].estimate);
-        distinct_free(&pane->counters.items[i].exact);
-    }
-    names_free(&pane->groups);
-    array_free(&pane->counters);
-}
-
-static struct pane_counts *pane_ending(struct counts *counts, int64_t end)
-{
-    size_t at = counts->panes.count;
-    while (at && counts->panes.items[at - 1].end > end)
-        at--;
-    if (!at || counts->panes.items[at - 1].end != end) {
-        array_insert(&counts->panes, at, (struct pane_counts){end});
-        at++;
-    }
-    return &counts->panes.items[at - 1];
-}
-
-void counts_add(struct counts *counts, int64_t pane, struct slice group, const uint64_t *hashes,
-                size_t count)
-{
-    struct counters *counters = counters_of(pane_ending(counts, pane), group);
-    distinct_add(&counters->estimate, &counts->rules, hashes, count);
-    if (counts->exact_too)
+    struct counters *counters = counters_for(counts, group);
+    distinct_add(&counters->estimate, &rules->estimate, hashes, count);
+    if (rules->exact_too)
         distinct_add(&counters->exact, &exact_rules, hashes, count);
 }
 
-void counts_expire(struct counts *counts, int64_t pane)
+void counts_merge(struct counts *counts, const struct count_rules *rules, struct slice group,
+                  const struct distinct *counter)
 {
-    size_t gone = 0;
-    while (gone < counts->panes.count && counts->panes.items[gone].end <= pane)
-        free_pane(&counts->panes.items[gone++]);
-    array_drop_first(&counts->panes, gone);
+    distinct_merge(&counters_for(counts, group)->estimate, &rules->estimate, counter);
 }
 
-static void merge_pane(struct pane_counts *whole, const struct distinct_rules *rules,
-                       const struct pane_counts *pane)
+void counts_absorb(struct counts *counts, const struct count_rules *rules,
+                   const struct counts *other)
 {
-    for (uint32_t i = 0; i < pane->groups.count; i++) {
-        struct counters *sum = counters_of(whole, names_get(&pane->groups, i));
-        distinct_merge(&sum->estimate, rules, &pane->counters.items[i].estimate);
-        distinct_merge(&sum->exact, &exact_rules, &pane->counters.items[i].exact);
+    for (uint32_t i = 0; i < other->groups.count; i++) {
+        struct counters *sum = counters_for(counts, names_get(&other->groups, i));
+        distinct_merge(&sum->estimate, &rules->estimate, &other->counters.items[i].estimate);
+        distinct_merge(&sum->exact, &exact_rules, &other->counters.items[i].exact);
     }
 }
 
-void counts_merge(struct counts *counts, struct slice group, const struct distinct *counter)
+static const struct counters *counters_of(const struct counts *counts, struct slice group)
 {
-    distinct_merge(&counters_of(pane_ending(counts, 0), group)->estimate, &counts->rules, counter);
+    static const struct counters none = {};
+    uint32_t number = names_find(&counts->groups, group);
+    return number == NAMES_ABSENT ? &none : &counts->counters.items[number];
 }
 
-void counts_absorb(struct counts *counts, const struct counts *other)
+static uint64_t exactly_in_either(const struct key_map *first, const struct key_map *second)
 {
-    for (size_t at = 0; at < other->panes.count; at++)
-        merge_pane(pane_ending(counts, other->panes.items[at].end), &counts->rules,
-                   &other->panes.items[at]);
+    const struct key_map *larger = first->count > second->count ? first : second;
+    uint64_t count = larger->count;
+    KEY_MAP_EACH (entry, larger == first ? second : first)
+        count += !key_map_get(larger, entry->key);
+    return count;
 }
 
-static struct pane_counts merged_panes(const struct counts *counts)
+struct group_count counts_of_group(const struct counts *first, const struct counts *second,
+                                   const struct count_rules *rules, struct slice name)
 {
-    struct pane_counts whole = {};
-    for (size_t at = 0; at < counts->panes.count; at++)
-        merge_pane(&whole, &counts->rules, &counts->panes.items[at]);
-    return whole;
+    const struct counters *a = counters_of(first, name);
+    const struct counters *b = counters_of(second, name);
+    struct group_count group = {name, .exact = exactly_in_either(&a->exact.exact, &b->exact.exact)};
+    group.low = group.high = group.estimate =
+        exactly_in_either(&a->estimate.exact, &b->estimate.exact);
+    if (!a->estimate.sketch && !b->estimate.sketch &&
+        group.estimate <= distinct_most_exact(&rules->estimate))
+        return group;
+    struct distinct both = {};
+    distinct_merge(&both, &rules->estimate, &a->estimate);
+    distinct_merge(&both, &rules->estimate, &b->estimate);
+    double doubt = exp(distinct_doubt(&both, &rules->estimate));
+    group.estimate = distinct_estimate(&both, &rules->estimate);
+    group.low = (uint64_t)((double)group.estimate / doubt);
+    group.high = (uint64_t)fmin(ceil((double)group.estimate * doubt), 0x1p63);
+    distinct_free(&both);
+    return group;
 }
 
 static int largest_first(const void *left, const void *right)
@@ -90,20 +83,24 @@ static int largest_first(const void *left, const void *right)
     return slice_compare(a->name, b->name);
 }
 
-void counts_visit(const struct counts *counts, void (*visit)(const struct group_count *group))
+void counts_list(const struct counts *first, const struct counts *second,
+                 const struct count_rules *rules, group_counts *list)
 {
-    struct pane_counts whole =
-        counts->panes.count == 1 ? counts->panes.items[0] : merged_panes(counts);
-    struct group_count *groups = memory_zeroed(whole.groups.count, sizeof *groups);
-    for (uint32_t i = 0; i < whole.groups.count; i++)
-        groups[i] = (struct group_count){
-            names_get(&whole.groups, i),
-            distinct_estimate(&whole.counters.items[i].estimate, &counts->rules),
-            distinct_estimate(&whole.counters.items[i].exact, &exact_rules)};
-    qsort(groups, whole.groups.count, sizeof *groups, largest_first);
-    for (uint32_t i = 0; i < whole.groups.count; i++)
-        visit(&groups[i]);
-    memory_free(groups);
-    if (counts->panes.count != 1)
-        free_pane(&whole);
+    list->count = 0;
+    for (uint32_t i = 0; i < first->groups.count; i++)
+        array_add(list, counts_of_group(first, second, rules, names_get(&first->groups, i)));
+    for (uint32_t i = 0; i < second->groups.count; i++)
+        if (names_find(&first->groups, names_get(&second->groups, i)) == NAMES_ABSENT)
+            array_add(list, counts_of_group(first, second, rules, names_get(&second->groups, i)));
+    array_sort(list, largest_first);
+}
+
+void counts_free(struct counts *counts)
+{
+    ARRAY_EACH (counters, &counts->counters) {
+        distinct_free(&counters->estimate);
+        distinct_free(&counters->exact);
+    }
+    names_free(&counts->groups);
+    array_free(&counts->counters);
 }

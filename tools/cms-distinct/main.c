@@ -8,32 +8,39 @@
 #include "saved.h"
 #include "sketch/window/slide_clock.h"
 #include "text/read/key_reader.h"
+#include "text/read/key_table.h"
 #include "text/read/requests.h"
-#include "whole.h"
+#include "window.h"
 
 #include <limits.h>
+#include <math.h>
 #include <unistd.h>
 
 static struct request_settings settings = {{READ_KEYS, .seed = 1}, .lateness = LATENESS_UNSET};
 static struct slide_clock slides;
+static struct saved_facts facts;
 static struct counts counts;
+static group_counts list;
 static struct source *source;
 static struct table table = {.out = &output};
 static double error = 0.005;
 static uint64_t groups = 8, group_size = 16;
 static int method, format;
 static const char *save_path;
-static bool merging;
+static bool merging, overlapping, with_bounds;
 
 static const struct option_spec options[] = {
     KEY_OPTION(settings.reading),
-    {"by", "FIELD", "count each value of this field apart", OPTION_TEXT,
-     &settings.reading.fields[ROLE_SERVER]},
+    {"by", "FIELD", "count each value of this field apart; it may be repeated", OPTION_TEXTS,
+     &settings.reading.groups},
     {"window", "DURATION", "count over a sliding window, and print a row each slide",
      OPTION_DURATION, &slides.pacing.window, 0.001, 1e10},
-    {"slide", "DURATION", "how far the window moves (1)", OPTION_DURATION, &slides.pacing.slide,
-     0.001, 1e10},
-    {"exact", nullptr, "give the true count beside the estimate", OPTION_FLAG, &counts.exact_too},
+    {"slide", "DURATION", "how far the window moves (1; past 10m, a sixtieth of it)",
+     OPTION_DURATION, &slides.pacing.slide, 0.001, 1e10},
+    {"exact", nullptr, "give the true count beside the estimate", OPTION_FLAG,
+     &facts.rules.exact_too},
+    {"bounds", nullptr, "give the least and the most that it can be, as a terminal gets",
+     OPTION_FLAG, &with_bounds},
     {"method", "ull|fm", "UltraLogLog (the default), or classic Flajolet-Martin", OPTION_CHOICE,
      &method},
     {"error", "E", "ull: the relative standard error (0.005)", OPTION_REAL, &error, 0.0001, 0.5},
@@ -44,6 +51,8 @@ static const struct option_spec options[] = {
     {"save", "FILE", "also keep the sketches in this file", OPTION_TEXT, &save_path},
     {"merge", nullptr, "the inputs are saved sketches: count them all together", OPTION_FLAG,
      &merging},
+    {"overlap", nullptr, "the two inputs are saved sketches: count the keys in both", OPTION_FLAG,
+     &overlapping},
     READ_AND_WRITING_OPTIONS(settings.reading, format, "table|" TABLE_STYLES),
     REQUEST_TIME_OPTIONS(settings),
     {},
@@ -60,7 +69,7 @@ static const struct command command = {
 
 /* What the rows being printed have in common. */
 static struct {
-    bool windowed, grouped, dated, spreadsheet;
+    bool windowed, dated, spreadsheet;
     uint64_t late_named;
     int64_t origin, date_of_zero;
     struct slide slide;
@@ -73,24 +82,28 @@ static void print_row(const struct group_count *group)
                            page.slide.time - page.origin);
     if (page.dated)
         table_date(&table, page.spreadsheet ? "Time" : "time", page.date_of_zero + page.slide.time);
-    if (page.grouped)
-        table_name(&table, page.spreadsheet ? "Group" : "group", group->name);
+    key_table_add(&table, page.spreadsheet ? "Group" : "group", group->name, facts.group_parts,
+                  true);
     if (page.spreadsheet)
         table_count(&table, "Ground Truth", group->exact);
     table_count(&table, page.spreadsheet ? "Estimation" : "distinct", group->estimate);
-    if (counts.exact_too && !page.spreadsheet)
+    if (facts.rules.exact_too && !page.spreadsheet)
         table_count(&table, "exact", group->exact);
+    if (with_bounds) {
+        table_count(&table, "low", group->low);
+        table_count(&table, "high", group->high);
+    }
     table_end_row(&table);
     output_flush_if_large();
 }
 
 static void start_page(enum stream_clock clock)
 {
-    page.spreadsheet = page.windowed && counts.exact_too && table.style == TABLE_CSV;
+    page.spreadsheet = page.windowed && facts.rules.exact_too && table.style == TABLE_CSV;
     page.dated = page.spreadsheet || (page.windowed && clock == STREAM_CALENDAR);
     page.origin = clock == STREAM_ARRIVAL ? 0 : NEVER;
     page.date_of_zero = clock == STREAM_ARRIVAL ? time_round_down(page.date_of_zero, SECOND) : 0;
-    bool lone = !page.windowed && !page.grouped && !counts.exact_too;
+    bool lone = !page.windowed && !facts.group_parts && !facts.rules.exact_too && !with_bounds;
     if (!lone && table_begin_heading(&table))
         print_row(&(struct group_count){});
 }
@@ -101,22 +114,23 @@ static void print_slide(const struct slide *slide)
     if (slide_clock_late_is_news(slide, slide->place == SLIDE_FINAL, &page.late_named, ""))
         program_warn("%s", error_message());
     page.slide = *slide;
-    counts_visit(&counts, print_row);
-    if (!counts.panes.count && !page.grouped)
+    ARRAY_EACH (group, &list)
+        print_row(group);
+    if (!list.count && !facts.group_parts)
         print_row(&(struct group_count){});
 }
 
-static void add_rows(const struct row_run *rows)
+static void add_rows(struct counts *pane, const struct row_run *rows)
 {
     static uint64_t hashes[BATCH_ROWS];
     const struct batch *batch = rows->batch;
     for (uint32_t row = rows->first, start = row; row < rows->end; row++) {
         hashes[row] = key_hash_of_label(batch_label(batch, row));
         if (row + 1 < rows->end &&
-            (!page.grouped || batch->servers[row + 1] == batch->servers[row]))
+            (!facts.group_parts || batch->servers[row + 1] == batch->servers[row]))
             continue;
         struct slice group = names_get(batch->server_names, batch->servers[row] & ~BATCH_LABELLED);
-        counts_add(&counts, rows->pane, page.grouped ? group : slice_of(""), hashes + start,
+        counts_add(pane, &facts.rules, facts.group_parts ? group : slice_of(""), hashes + start,
                    row + 1 - start);
         start = row + 1;
     }
@@ -132,46 +146,101 @@ static void count_rows(char **files)
     slides.pacing.clock = page.windowed ? source->clock : STREAM_UNTIMED;
     slides.lateness = source->lateness;
 
+    static struct count_window window = {&facts.rules, .oldest_block = INT64_MIN};
+    window.block_length =
+        slides.pacing.slide *
+        (int64_t)ceil(sqrt((double)slides.pacing.window / (double)slides.pacing.slide));
     start_page(slides.pacing.clock);
     do {
         const struct batch *batch;
         slide_clock_offer(&slides, program_goes_on(source->next(source, &batch)) ? batch : nullptr);
         for (enum slide_event event; (event = slide_clock_next(&slides));) {
             if (event == SLIDE_ROWS) {
-                add_rows(&slides.rows);
+                add_rows(page.windowed ? count_window_pane(&window, slides.rows.pane) : &counts,
+                         &slides.rows);
             } else if (slides.closed.place != SLIDE_EXTRA) {
                 if (page.windowed)
-                    counts_expire(&counts, slides.closed.time - slides.pacing.window);
+                    count_window_close(&window, slides.closed.time - slides.pacing.window, &list);
+                else
+                    counts_list(&counts, &(struct counts){}, &facts.rules, &list);
                 print_slide(&slides.closed);
             }
         }
     } while (!slides.ending);
 }
 
+static void count_batch(void *half, const struct key_reader *feed)
+{
+    counts_add(half, &facts.rules, slice_of(""), feed->hashes.items, feed->hashes.count);
+}
+
 /* The usual job needs neither times nor groups, and is several times quicker without them. */
 static void count_keys(char **files)
 {
-    struct saved_facts facts = {settings.reading.seed};
+    static struct counts later;
+    bool took_both = false;
     program_check(merging ? saved_merge(files, &counts, &facts)
-                          : whole_count(&counts, &settings.reading, files));
-    settings.reading.seed = facts.seed;
-    page.grouped = facts.grouped;
+                          : key_reader_take_all(&settings.reading, files, count_batch,
+                                                (void *[]){&counts, &later}, &took_both));
+    if (took_both)
+        counts_absorb(&counts, &facts.rules, &later);
+    counts_list(&counts, &(struct counts){}, &facts.rules, &list);
     start_page(STREAM_UNTIMED);
     print_slide(&slides.open);
 }
 
+/* The overlap is the two counts less their union, so it has the doubt of all three. */
+static void print_overlap_row(struct group_count first, struct group_count second,
+                              struct group_count both)
+{
+    double most = fmin((double)first.estimate, (double)second.estimate);
+    double overlap = fmin(
+        fmax((double)first.estimate + (double)second.estimate - (double)both.estimate, 0), most);
+    double doubt = ceil(
+        hypot(hypot((double)(first.high - first.estimate), (double)(second.high - second.estimate)),
+              (double)(both.high - both.estimate)));
+    key_table_add(&table, "group", both.name, facts.group_parts, true);
+    table_count(&table, "overlap", (uint64_t)overlap);
+    table_count(&table, "low", (uint64_t)fmax(overlap - doubt, 0));
+    table_count(&table, "high",
+                (uint64_t)fmin(overlap + doubt, fmin((double)first.high, (double)second.high)));
+    table_count(&table, "first", first.estimate);
+    table_count(&table, "second", second.estimate);
+    table_count(&table, "union", both.estimate);
+    buffer_printf(table_cell(&table, (struct table_column){"jaccard"}), "%.4f",
+                  fmin(overlap / fmax((double)both.estimate, 1), 1));
+    table_end_row(&table);
+}
+
+static void print_overlap(char **files)
+{
+    static struct counts second;
+    const struct counts none = {};
+    const struct group_count blank = {slice_of("")};
+    program_check(saved_merge((char *[]){files[0], nullptr}, &counts, &facts) &&
+                  saved_merge(files + 1, &second, &facts));
+    counts_list(&counts, &second, &facts.rules, &list);
+    if (table_begin_heading(&table))
+        print_overlap_row(blank, blank, blank);
+    if (!list.count && !facts.group_parts)
+        print_overlap_row(blank, blank, blank);
+    ARRAY_EACH (both, &list)
+        print_overlap_row(counts_of_group(&counts, &none, &facts.rules, both->name),
+                          counts_of_group(&second, &none, &facts.rules, both->name), *both);
+}
+
 static void check_saving(char **files)
 {
-    if (page.windowed && (save_path || merging))
-        program_misuse("--save and --merge take no --window");
-    if (merging && (counts.exact_too || page.grouped || settings.reading.fields[ROLE_CLIENT]))
-        program_misuse("--merge counts what was saved, so it takes no --exact, --by or --key");
-    do {
-        if (save_path && !merging && compare_is_one_file(save_path, *input_paths(files)))
-            program_misuse("--save would overwrite the input %s", save_path);
-    } while (*files && *++files);
-    if (save_path && strcmp(save_path, "-") == 0)
-        program_misuse("--save takes the name of a file");
+    if (page.windowed && (save_path || merging || overlapping))
+        program_misuse("--save, --merge and --overlap take no --window");
+    if ((merging || overlapping) &&
+        (facts.rules.exact_too || facts.group_parts || settings.reading.keys.count))
+        program_misuse(
+            "--merge and --overlap count what was saved, so they take no --exact, --by or --key");
+    if (overlapping && (merging || save_path || !files[0] || !files[1] || files[2]))
+        program_misuse("--overlap takes two saved counts, and no --merge or --save");
+    if (save_path && !compare_is_fit_to_save(save_path, merging ? nullptr : input_paths(files)))
+        program_misuse("%s", error_message());
 }
 
 int main(int argc, char **argv)
@@ -180,25 +249,29 @@ int main(int argc, char **argv)
     char **files = options_parse(&command, argc, argv);
     table.style = (enum table_style)read_share_format(&settings.reading, format, TABLE_JSON + 1,
                                                       !isatty(STDOUT_FILENO));
-    counts.rules =
+    with_bounds |= table.style == TABLE_ALIGNED && isatty(STDOUT_FILENO);
+    asked_fields_settle(&settings.reading);
+    facts.rules.estimate =
         (struct distinct_rules){(enum distinct_method)method, distinct_precision_for(error),
                                 (uint32_t)groups, (uint32_t)group_size};
     page.windowed = slides.pacing.window;
-    page.grouped = settings.reading.fields[ROLE_SERVER];
+    facts.seed = settings.reading.seed;
+    facts.group_parts = settings.reading.groups.count;
     if (!page.windowed &&
         (slides.pacing.slide || settings.rate > 0 || read_wants_time(&settings.reading)))
         program_misuse("--slide, --rate and --time need --window");
     check_saving(files);
-    slides.pacing.slide = slides.pacing.slide ? slides.pacing.slide : SECOND;
+    pacing_fill_in(&slides.pacing, 0, SECOND);
     if (!pacing_check(&slides.pacing))
         program_misuse("%s", error_message());
     settings.reading.untimed = !page.windowed || settings.rate > 0;
     interrupt_allow();
     memory_set_budget(0, "leave out --exact, raise --error or --slide, or group --by fewer values");
 
-    (page.windowed || page.grouped ? count_rows : count_keys)(files);
+    (overlapping                          ? print_overlap
+     : page.windowed || facts.group_parts ? count_rows
+                                          : count_keys)(files);
     if (save_path)
-        program_check(saved_write(save_path, &counts,
-                                  (struct saved_facts){settings.reading.seed, page.grouped}));
+        program_check(saved_write(save_path, &counts, facts));
     return output_close();
 }

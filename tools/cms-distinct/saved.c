@@ -1,5 +1,6 @@
 #include "saved.h"
 
+#include "base/io/options.h"
 #include "base/io/replace.h"
 #include "wire/frames.h"
 
@@ -12,8 +13,9 @@ enum { METHOD, PRECISION, GROUPS, GROUP_SIZE, SEED, GROUPED, PARAMETERS };
 static const struct {
     const char *name;
     uint64_t most;
-} parameters[PARAMETERS] = {{"--method", DISTINCT_FM}, {"--error", 26},        {"--groups", 1024},
-                            {"--group-size", 1024},    {"--seed", UINT64_MAX}, {"--by", 1}};
+} parameters[PARAMETERS] = {{"--method", DISTINCT_FM}, {"--error", 26},
+                            {"--groups", 1024},        {"--group-size", 1024},
+                            {"--seed", UINT64_MAX},    {"--by", OPTION_MOST_TEXTS}};
 
 static void add_counter(struct buffer *out, struct slice group, const struct distinct *counter,
                         const struct distinct_rules *rules)
@@ -27,12 +29,21 @@ static void add_counter(struct buffer *out, struct slice group, const struct dis
     frame_close(out, frame);
 }
 
+static void list_parameters(const struct saved_facts *facts, uint64_t values[PARAMETERS])
+{
+    const struct distinct_rules *rules = &facts->rules.estimate;
+    memcpy(values,
+           (uint64_t[]){rules->method, rules->precision, rules->groups, rules->group_size,
+                        facts->seed, facts->group_parts},
+           PARAMETERS * sizeof *values);
+}
+
 bool saved_write(const char *path, const struct counts *counts, struct saved_facts facts)
 {
-    const struct distinct_rules *rules = &counts->rules;
-    const uint64_t values[PARAMETERS] = {rules->method,     rules->precision, rules->groups,
-                                         rules->group_size, facts.seed,       facts.grouped};
-    uint32_t group_count = counts->panes.count ? counts->panes.items->groups.count : 0;
+    const struct distinct_rules *rules = &facts.rules.estimate;
+    uint64_t values[PARAMETERS];
+    list_parameters(&facts, values);
+    uint32_t group_count = counts->groups.count;
     struct buffer out = {};
     buffer_add(&out, MAGIC, FRAMES_MAGIC_SIZE);
     size_t frame = frame_open(&out);
@@ -41,76 +52,69 @@ bool saved_write(const char *path, const struct counts *counts, struct saved_fac
     frame_add_number(&out, group_count);
     frame_close(&out, frame);
     for (uint32_t i = 0; i < group_count; i++)
-        add_counter(&out, names_get(&counts->panes.items->groups, i),
-                    &counts->panes.items->counters.items[i].estimate, rules);
+        add_counter(&out, names_get(&counts->groups, i), &counts->counters.items[i].estimate,
+                    rules);
     bool saved = replace_with(path, buffer_slice(&out), true);
     buffer_free(&out);
     return saved;
 }
 
-static bool read_frame(struct input *input, bool magic, struct frame_cursor *cursor)
-{
-    *cursor = (struct frame_cursor){};
-    enum step step = frames_read(input, magic ? MAGIC : nullptr, "a saved count", &cursor->rest);
-    return step == STEP_READY || (step == STEP_END && error_set("%s is cut short", input->name));
-}
-
-static bool merge_counter(struct input *input, struct counts *counts)
+static bool merge_counter(struct input *input, struct counts *counts,
+                          const struct count_rules *rules)
 {
     struct frame_cursor cursor;
-    if (!read_frame(input, false, &cursor))
+    if (!frames_require(input, nullptr, nullptr, &cursor))
         return false;
     struct slice group = frame_text(&cursor, NAME_LIMIT);
     struct slice sketch = frame_text(&cursor, FRAME_LIMIT);
     if (cursor.failed || cursor.rest.size % sizeof(uint64_t) ||
-        (sketch.size && sketch.size != distinct_sketch_size(&counts->rules)))
+        (sketch.size && sketch.size != distinct_sketch_size(&rules->estimate)))
         return error_set("%s is damaged: a count cannot be read", input->name);
-    counts_merge(counts, group,
+    counts_merge(counts, rules, group,
                  &(struct distinct){.sketch = sketch.size ? (void *)sketch.data : nullptr});
     uint64_t *hashes = memory_copy(cursor.rest.data, cursor.rest.size);
-    counts_add(counts, 0, group, hashes, cursor.rest.size / sizeof *hashes);
+    counts_add(counts, rules, group, hashes, cursor.rest.size / sizeof *hashes);
     memory_free(hashes);
     return true;
 }
 
-static bool merge_file(struct input *input, struct counts *counts, uint64_t values[PARAMETERS],
-                       const char *first_name)
+static bool merge_file(struct input *input, struct counts *counts, struct saved_facts *facts)
 {
+    uint64_t values[PARAMETERS];
+    list_parameters(facts, values);
     struct frame_cursor cursor;
-    if (!read_frame(input, true, &cursor))
+    if (!frames_require(input, MAGIC, "a saved count", &cursor))
         return false;
     for (int i = 0; i < PARAMETERS; i++) {
         uint64_t value = frame_number(&cursor, parameters[i].most);
-        if (first_name && value != values[i])
-            return error_set("%s and %s cannot be merged: they differ in %s", first_name,
+        if (facts->first_name && value != values[i])
+            return error_set("%s and %s cannot be merged: they differ in %s", facts->first_name,
                              input->name, parameters[i].name);
         values[i] = value;
     }
     uint64_t count = frame_number(&cursor, UINT32_MAX);
     if (cursor.failed || values[PRECISION] < 4 || !values[GROUPS] || !values[GROUP_SIZE])
         return error_set("%s is damaged: its parameters are impossible", input->name);
-    counts->rules =
-        (struct distinct_rules){(enum distinct_method)values[METHOD], (unsigned)values[PRECISION],
-                                (uint32_t)values[GROUPS], (uint32_t)values[GROUP_SIZE]};
+    *facts =
+        (struct saved_facts){{{(enum distinct_method)values[METHOD], (unsigned)values[PRECISION],
+                               (uint32_t)values[GROUPS], (uint32_t)values[GROUP_SIZE]}},
+                             values[SEED],
+                             values[GROUPED],
+                             facts->first_name ? facts->first_name : input->name};
     for (; count; count--)
-        if (!merge_counter(input, counts))
+        if (!merge_counter(input, counts, &facts->rules))
             return false;
-    return input_require(input, 1) == STEP_END ||
-           error_set("%s goes on after its end: give each file by its name", input->name);
+    return frames_require_end(input);
 }
 
 bool saved_merge(char **paths, struct counts *counts, struct saved_facts *facts)
 {
-    uint64_t values[PARAMETERS] = {};
-    const char *first_name = nullptr;
     for (paths = input_paths(paths); *paths; paths++) {
         struct input input;
-        bool merged = input_open(&input, *paths) && merge_file(&input, counts, values, first_name);
-        first_name = first_name ? first_name : input.name;
+        bool merged = input_open(&input, *paths) && merge_file(&input, counts, facts);
         input_close(&input);
         if (!merged)
             return false;
     }
-    *facts = (struct saved_facts){values[SEED], values[GROUPED]};
     return true;
 }

@@ -5,6 +5,7 @@
 #include "posts.h"
 #include "rows.h"
 #include "text/format/layout.h"
+#include "text/read/asked_fields.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -14,21 +15,21 @@
 static struct post_settings settings = {{READ_KEYS}, .report.top = 3};
 static uint64_t size = 100, seed = SEED_UNSET;
 static const char *tags_field;
-static int header_rule, format;
+static int format;
 
 static const struct option_spec options[] = {
     {"size", "K", "how many records to keep (100)", OPTION_COUNT, &size, 1, 1e10, 'n'},
     {"seed", "N", "repeat a run exactly (a new one each time)", OPTION_COUNT, &seed, 0, 1e19},
-    {"header", "auto|yes|no", "whether the first line is a header, to be kept (auto)",
-     OPTION_CHOICE, &header_rule},
+    {"by", "FIELD", "keep that many for each value of this field; it may be repeated", OPTION_TEXTS,
+     &settings.reading.groups},
     {"each", "PATH", "the records are at this path inside each line of JSON", OPTION_TEXT,
      &settings.each},
     {"tags", "FIELD", "sample the posts that have tags here, and report the commonest", OPTION_TEXT,
      &tags_field},
     {"hashtags", nullptr, "the same, with the #words of the line or of --key as tags", OPTION_FLAG,
      &settings.hashtags},
-    {"key", "FIELD", "where the text for --hashtags is", OPTION_TEXT,
-     &settings.reading.fields[ROLE_CLIENT]},
+    {"key", "FIELD", "where the text for --hashtags is; it may be repeated", OPTION_TEXTS,
+     &settings.reading.keys},
     {"ignore-case", nullptr, "take tags in lower case", OPTION_FLAG, &settings.fold_case,
      .letter = 'i'},
     {"top", "N", "report the tags with the N highest counts (3)", OPTION_COUNT,
@@ -54,6 +55,7 @@ static const struct command command = {
 static void settle_settings(void)
 {
     const char **fields = settings.reading.fields;
+    asked_fields_settle(&settings.reading);
     int style = read_share_format(&settings.reading, format, TABLE_JSON + 1, 0);
     settings.report.as_text = !style;
     settings.report.table.style = (enum table_style)style;
@@ -64,7 +66,12 @@ static void settle_settings(void)
         program_misuse("--key goes with --hashtags, in place of --tags");
     if (!settings.every && (settings.rate > 0 || read_wants_time(&settings.reading)))
         program_misuse("--time and --rate need --every");
-    if (settings.each && read_needs_layout(&settings.reading))
+    if (settings.reading.groups.count && (settings.tagged || settings.each))
+        program_misuse("--by samples rows, so it cannot go with --tags, --hashtags or --each");
+    if (strstr(fields[ROLE_SERVER] ? fields[ROLE_SERVER] : "", "[]"))
+        program_misuse("a row is in one group, so --by cannot take every element of an array");
+    if (settings.each && (settings.reading.where.count || settings.reading.log_format ||
+                          settings.reading.expression || read_chooses_by_time(&settings.reading)))
         program_misuse("--each takes whole pages, so it cannot go with options that choose rows");
     if (settings.reading.client_prefix)
         program_misuse("rows are sampled as they stand, so --client-prefix has no use here");
@@ -91,8 +98,7 @@ int main(int argc, char **argv)
     if (settings.tagged || settings.each)
         program_check(posts_sample(&sample, &settings, files));
     else
-        program_check(
-            rows_sample(&sample, &settings.reading, (enum header_rule)header_rule, files));
+        program_check(rows_sample(&sample, &settings.reading, files));
     if (!settings.tagged)
         sample_print(&sample);
     return output_close();

@@ -2,8 +2,10 @@
 
 #include "base/clock.h"
 #include "base/program.h"
+#include "base/rows/front.h"
 #include "tags.h"
-#include "text/read/record_reader.h"
+#include "text/format/refusal.h"
+#include "text/read/record_keys.h"
 
 struct walk {
     struct sample *sample;
@@ -12,7 +14,9 @@ struct walk {
 
     struct buffer tags;
     uint64_t records;
-    int64_t started, due, previous_time;
+    int64_t started, due;
+    struct front front;
+    bool is_holding; /* the last post's tags, until the next post bears out its time or not */
 
     /* For the records inside a page. */
     struct json *pages;
@@ -20,6 +24,9 @@ struct walk {
     struct layout layout;
     struct splitter splitter;
     struct field_values values;
+    struct asked_fields asked;
+    struct names page_paths;
+    uint64_t page_count;
     bool failed;
 };
 
@@ -40,6 +47,16 @@ static void reach(struct walk *walk, int64_t time)
     walk->due = time_round_down(time, every) + every;
 }
 
+static void offer_tags(struct walk *walk)
+{
+    walk->is_holding = false;
+    if (!walk->tags.size)
+        return;
+    sample_offer(walk->sample, buffer_slice(&walk->tags));
+    if (walk->settings->every_record)
+        trends_report(&walk->settings->report, walk->sample);
+}
+
 static bool keep_time(struct walk *walk, struct field_values *values)
 {
     const struct post_settings *settings = walk->settings;
@@ -48,13 +65,28 @@ static bool keep_time(struct walk *walk, struct field_values *values)
         return true;
     if (settings->rate == 0 && !field_values_time(values, &time))
         return false;
-    /* The row after a wild time brings the schedule back. */
-    if (walk->records && time < walk->previous_time - DAY)
-        walk->due = NEVER;
-    walk->previous_time = time;
     walk->records++;
-    reach(walk, time);
+    int64_t last = walk->front.previous;
+    front_see(&walk->front, time);
+    if (walk->is_holding) {
+        reach(walk, last < walk->front.time ? last : walk->front.time);
+        offer_tags(walk);
+    }
+    walk->is_holding = time > walk->front.time && (walk->due == NEVER || time >= walk->due);
+    if (!walk->is_holding)
+        reach(walk, walk->front.time);
     return true;
+}
+
+/* Its escapes would hide tags, and its other fields would bring false ones. */
+static void refuse_json(struct walk *walk, struct slice line)
+{
+    static struct names paths;
+    names_free(&paths);
+    if (!layout_read_paths(&walk->splitter, line, &paths))
+        return;
+    refusal_for_text(&paths);
+    program_fail("%s: %s", record_reader_name(&walk->reader), error_message());
 }
 
 /* `line` has been split by `values`. */
@@ -65,20 +97,26 @@ static bool take_post(struct walk *walk, struct field_values *values, struct sli
     bool (*add)(struct buffer *, struct slice, bool) =
         settings->hashtags ? tags_add_hashtags : tags_add;
     bool from_field = layout_has(values->layout, ROLE_CLIENT);
+    if (!from_field && slice_starts_with(line, "{"))
+        refuse_json(walk, line);
+    if (!keep_time(walk, values))
+        return false;
     walk->tags.size = 0;
-    if (!keep_time(walk, values) ||
-        !add(&walk->tags,
+    if (!add(&walk->tags,
              from_field ? layout_text(values->layout, values->splitter, ROLE_CLIENT) : line,
              settings->fold_case))
         return false;
     for (size_t i = 0; record->more_role == ROLE_CLIENT && i < record->more.count; i++)
         if (!add(&walk->tags, record->more.items[i], settings->fold_case))
             return false;
-    if (!walk->tags.size)
-        return true;
-    sample_offer(walk->sample, buffer_slice(&walk->tags));
-    if (settings->every_record)
-        trends_report(&settings->report, walk->sample);
+    for (size_t i = 0; i < settings->reading.extras.count; i++)
+        if (!add(&walk->tags,
+                 layout_text(values->layout, values->splitter,
+                             layout_extra_field(&settings->reading, i)),
+                 settings->fold_case))
+            return false;
+    if (!walk->is_holding)
+        offer_tags(walk);
     return true;
 }
 
@@ -87,21 +125,35 @@ static void take_element(void *context, unsigned path, const char *text, size_t 
     struct walk *walk = context;
     struct slice element = slice_trim((struct slice){text, size});
     (void)path;
-    if (!walk->settings->tagged)
+    if (!walk->settings->tagged) {
         sample_offer(walk->sample, element);
-    else if (!walk->failed &&
-             (layout_split(&walk->layout, &walk->splitter, element) != SPLIT_DONE ||
-              !take_post(walk, &walk->values, element)))
-        walk->failed = !record_reader_reject(&walk->reader);
+        walk->asked.records++;
+    } else if (!walk->failed) {
+        bool is_split =
+            layout_split(&walk->layout, &walk->splitter,
+                         splitter_strip(&walk->splitter, &walk->layout, element)) == SPLIT_DONE;
+        if (is_split)
+            asked_fields_note(&walk->asked, &walk->settings->reading, &walk->layout,
+                              &walk->splitter);
+        walk->failed = !(is_split && take_post(walk, &walk->values, element)) &&
+                       !record_reader_reject(&walk->reader);
+    }
 }
 
 static bool take_record(struct walk *walk)
 {
     struct record_reader *reader = &walk->reader;
+    if (!walk->pages && reader->is_bad)
+        return true;
+    if (!walk->pages && reader->reading.keys.count && !record_keys_key(reader).size &&
+        !record_keys_note_lack(reader))
+        return false;
     if (!walk->pages)
         return take_post(walk, &reader->values, reader->line) || record_reader_reject(reader);
     if (!slice_trim(reader->line).size)
         return true;
+    if (!walk->page_count++)
+        layout_read_paths(&walk->splitter, reader->line, &walk->page_paths);
     const char *fault = json_each(walk->pages, reader->line.data, reader->line.size, &walk->each,
                                   take_element, walk);
     if (fault && !walk->failed)
@@ -136,6 +188,8 @@ static bool prepare_for_pages(struct walk *walk, struct read_options *reading)
     walk->values = (struct field_values){&walk->settings->reading, &walk->layout, &walk->splitter,
                                          .times.format = reading->time_format};
     layout_resolve(&walk->layout, &(struct names){}, reading->fields);
+    layout_resolve_tested(&walk->layout, &(struct names){}, reading);
+    walk->asked = asked_fields_start(reading);
     *reading = (struct read_options){READ_KEYS, .fields[ROLE_TIME] = FIELD_NONE,
                                      .strict = reading->strict};
     json_plan_set(&walk->each, &walk->settings->each, 1);
@@ -147,15 +201,24 @@ bool posts_sample(struct sample *sample, struct post_settings *settings, char **
 {
     static struct walk walk;
     struct read_options reading = settings->reading;
-    walk = (struct walk){sample, settings, .started = clock_steady(), .due = NEVER};
+    walk = (struct walk){sample, settings, .started = clock_steady(), .due = NEVER, FRONT_START};
     if (settings->each && !prepare_for_pages(&walk, &reading))
         return false;
     record_reader_open(&walk.reader, &reading, paths);
     for (enum step step; (step = record_reader_next_file(&walk.reader)) != STEP_END;)
         if (step == STEP_FAILED || !read_file(&walk))
             return false;
-    if (!sample->seen && (settings->each || !settings->hashtags))
-        program_warn("no record has a value at that path; an array needs [] after its name");
+    if (walk.is_holding) {
+        reach(&walk, walk.front.previous);
+        offer_tags(&walk);
+    }
+    if (!asked_fields_check(&walk.asked, &settings->reading))
+        return false;
+    if (walk.page_count && !walk.asked.records) {
+        refusal_for_field(slice_of(settings->each), &walk.page_paths);
+        return error_set("%s; it must lead to objects, and an array needs [] after its name",
+                         error_message());
+    }
     if (settings->tagged && !(settings->every_record && sample->seen))
         trends_report(&settings->report, sample);
     return true;

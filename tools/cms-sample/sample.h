@@ -26,7 +26,11 @@ static inline uint64_t sample_skip(struct sample *sample, uint64_t available)
     return skipped;
 }
 
-void sample_offer(struct sample *sample, struct slice text);
+/* Returns the record as it is kept, or null. */
+struct sampled *sample_offer(struct sample *sample, struct slice text);
+
+/* In place of sample_offer, for a line that is no record. */
+void sample_pass(struct sample *sample);
 
 /* Appends the records to the program's output in the order in which they came. */
 void sample_print(struct sample *sample);

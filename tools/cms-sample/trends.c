@@ -3,49 +3,32 @@
 #include "base/io/escape.h"
 #include "base/io/output.h"
 #include "base/rows/batch.h"
+#include "sketch/sets/top_keys.h"
 
-struct tag_count {
-    struct slice tag;
-    uint64_t count;
-};
-
-static int commonest_first(const void *left, const void *right)
-{
-    const struct tag_count *a = left;
-    const struct tag_count *b = right;
-    if (a->count != b->count)
-        return a->count > b->count ? -1 : 1;
-    return slice_compare(a->tag, b->tag);
-}
-
-/* The ranking stands until the reservoir takes another post, which soon becomes rare. Its tags
- * point into the sample. */
-static ARRAY(struct tag_count) ranked;
+/* The ranking stands until the reservoir takes another post, which soon becomes rare. */
+static struct top_keys tags = {SIZE_MAX};
+static top_keys_ranking ranked;
 static uint64_t ranked_at = UINT64_MAX;
 
 static void rank_tags(const struct sample *sample)
 {
-    struct names names = {};
-    ranked.count = 0;
+    top_keys_free(&tags);
     ranked_at = sample->reservoir.next;
     ARRAY_EACH (post, &sample->records) {
         for (const char *next = post->text; next < post->text + post->size;) {
             struct slice tag = labels_get(next, 0);
-            uint32_t number = names_add(&names, tag);
-            array_extend(&ranked, names.count);
-            ranked.items[number] = (struct tag_count){tag, ranked.items[number].count + 1};
+            top_keys_put(&tags, (struct top_key){hash_bytes(tag, 0), 1}, tag);
             next = slice_end(tag);
         }
     }
-    names_free(&names);
-    array_sort(&ranked, commonest_first);
+    top_keys_rank_all(&tags, &ranked, SIZE_MAX);
 }
 
-static void write_row(struct table *table, uint64_t posts, const struct tag_count *tag)
+static void write_row(struct table *table, uint64_t posts, struct slice tag, uint64_t count)
 {
     table_count(table, "posts", posts);
-    table_name(table, "tag", tag->tag);
-    table_count(table, "count", tag->count);
+    table_name(table, "tag", tag);
+    table_count(table, "count", count);
     table_end_row(table);
 }
 
@@ -53,7 +36,7 @@ void trends_start(struct trends *report)
 {
     report->table.out = &output;
     if (!report->as_text && table_begin_heading(&report->table))
-        write_row(&report->table, 0, &(struct tag_count){});
+        write_row(&report->table, 0, slice_of(""), 0);
 }
 
 void trends_report(struct trends *report, const struct sample *sample)
@@ -65,16 +48,18 @@ void trends_report(struct trends *report, const struct sample *sample)
         buffer_add_count(&output, sample->seen);
     }
     for (size_t i = 0, frequencies = 0; i < ranked.count; i++) {
-        frequencies += !i || ranked.items[i].count != ranked.items[i - 1].count;
+        frequencies += !i || ranked.items[i]->count != ranked.items[i - 1]->count;
+        struct slice tag = top_keys_text(&tags, ranked.items[i]);
+        uint64_t count = (uint64_t)ranked.items[i]->count;
         if (frequencies > report->top)
             break;
         if (report->as_text) {
             buffer_add_byte(&output, '\n');
-            escape_shown(&output, ranked.items[i].tag);
+            escape_shown(&output, tag);
             buffer_add_string(&output, " : ");
-            buffer_add_count(&output, ranked.items[i].count);
+            buffer_add_count(&output, count);
         } else {
-            write_row(&report->table, sample->seen, &ranked.items[i]);
+            write_row(&report->table, sample->seen, tag, count);
         }
     }
     buffer_add_string(&output, report->as_text ? "\n\n" : "");

@@ -50,7 +50,7 @@ cat "$head" - >part || exit
 replaced=$'\xEF\xBF\xBD'
 ! grep -qF "$replaced" part || sed -i "s/$replaced/\xFF/g" part || exit
 tell() {{ printf %s "$1" && base64 -w0 && echo; }}
-{parse} --part part 2>said | {finish} >out 2>failed
+{parse} part 2>said | {finish} >out 2>failed
 case ${{PIPESTATUS[*]}} in
 '0 0') tell ' ' <said && tell = <out ;;
 '{no_rows} '*) tell ' ' <said ;;
@@ -86,10 +86,9 @@ def read_arguments() -> argparse.Namespace:
         for option, reach, *value in map(str.split, local(f"cms-{stage} --passed-options")
                                          .decode().splitlines()):
             if reach == "anywhere":
-                name = "--input-format" if (stage, option) == ("parse", "--format") else option
                 kind: dict[str, Any] = ({"action": "append", "metavar": "VALUE"} if value
                                         else {"action": "append_const", "const": None})
-                parser.add_argument(name, dest=f"{stage} {option}", **kind,
+                parser.add_argument(option, dest=f"{stage} {option}", **kind,
                                     help=f"as for cms-{stage} {option}")
     parser.add_argument("--version", action="version", version=local("cms-parse --version")
                         .decode().replace("cms-parse", "cms-spark").strip())
@@ -260,7 +259,7 @@ def is_hidden(path_inside: str) -> bool:
 
 
 def local_files_at(pattern: str, links: str) -> Iterator[tuple[str, str]]:
-    """Hadoop cannot list or open a name with a colon in it, so it gets a link to that."""
+    """Hadoop cannot open a name with a colon, or seek a pattern beside one, so it gets links."""
     for match in [pattern] if os.path.exists(pattern) else sorted(glob.glob(pattern)):
         inside = [os.path.join(folder, name) for folder, _, names in os.walk(match)
                   for name in names]
@@ -268,7 +267,9 @@ def local_files_at(pattern: str, links: str) -> Iterator[tuple[str, str]]:
             if name != match and is_hidden("/" + os.path.relpath(name, match)):
                 continue
             path = os.path.abspath(name)
-            if ":" in path or is_hidden("/" + os.path.basename(path)):
+            folder, base = os.path.split(path)
+            is_sought = as_pattern(base) != base and ":" in "".join(os.listdir(folder))
+            if ":" in path or is_sought or is_hidden("/" + base):
                 link = f"{tempfile.mkdtemp(dir=links)}/log{Path(path).suffix.replace(':', '')}"
                 os.symlink(path, link)
                 path = link
@@ -318,7 +319,7 @@ def ship_head(spark: Any, path: str, server: bytes, parse: str, folder: str) -> 
     marker = b"==> %s <==\n" % server
     for head in heads_of(spark, path):
         text = marker + head.removeprefix(codecs.BOM_UTF8) + marker
-        trial = run(f"{parse} --part", PROGRAMS, text)
+        trial = run(parse, PROGRAMS, text)
         if trial.returncode == NO_ROWS and head.strip():
             file = Path(folder, "head-" + hashlib.sha256(path.encode()).hexdigest()[:32])
             file.write_bytes(text)
@@ -339,6 +340,7 @@ def piped_splits(spark: Any, arguments: argparse.Namespace, parse: str, finish: 
             raise Failure(f"there is no file at {pattern}")
         for name, path in found:
             files.setdefault(os.path.realpath(name), (name, path))
+    parse += f" --part-of {len(files)}"
     servers = subprocess.check_output([PROGRAMS / "cms-parse", "--file-servers", "--",
                                        *(name for name, _ in files.values())]).splitlines()
     paths = [path for (_, path), server in zip(files.values(), servers)

@@ -5,6 +5,7 @@
 #include <ctype.h>
 #include <math.h>
 #include <stdckdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 bool number_parse_count(struct slice text, uint64_t *count)
@@ -27,6 +28,19 @@ bool number_parse_real(struct slice text, double *real)
         return false;
     *real = strtod(string, &end);
     return end != string && !*end && isfinite(*real);
+}
+
+bool number_parse_amount(struct slice text, double *amount)
+{
+    static const char suffixes[] = {'k', 'K', 'm', 'M', 'g', 'G'};
+    const char *suffix =
+        text.size ? memchr(suffixes, text.data[text.size - 1], sizeof suffixes) : nullptr;
+    if (!suffix || *suffix == 'm') /* that could be minutes, or thousandths */
+        return number_parse_real(text, amount);
+    char spelled[64];
+    int size = snprintf(spelled, sizeof spelled, "%.*se%d", (int)text.size - 1, text.data,
+                        3 + 3 * (int)((suffix - suffixes) / 2));
+    return size < (int)sizeof spelled && number_parse_real(slice_of(spelled), amount);
 }
 
 /* The digits after a decimal mark, times `unit`. Digits past the eighth only affect rounding. */

@@ -11,6 +11,9 @@ bool number_parse_count(struct slice text, uint64_t *count);
 /* A finite number as strtod reads it. */
 bool number_parse_real(struct slice text, double *real);
 
+/* Such a number, perhaps followed by k, M or G, which are powers of 1000. */
+bool number_parse_amount(struct slice text, double *amount);
+
 /* A signed decimal, with a point or a comma, times `unit` (at most a day), rounded down. The
  * result is within TIME_LIMIT. */
 bool number_parse_scaled(struct slice text, int64_t unit, int64_t *scaled);

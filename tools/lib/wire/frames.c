@@ -116,3 +116,31 @@ struct slice frame_text(struct frame_cursor *cursor, size_t most)
     cursor->rest = slice_after(cursor->rest, text.size);
     return text;
 }
+
+void frame_add_real(struct buffer *out, double real)
+{
+    frame_add_text(out, (struct slice){(const char *)&real, sizeof real});
+}
+
+double frame_real(struct frame_cursor *cursor, double least, double most)
+{
+    double real = 0;
+    struct slice bytes = frame_text(cursor, sizeof real);
+    memcpy(&real, bytes.data, bytes.size);
+    cursor->failed |= !(real >= least && real <= most);
+    return cursor->failed ? most : real;
+}
+
+bool frames_require(struct input *input, const char *magic, const char *what,
+                    struct frame_cursor *cursor)
+{
+    *cursor = (struct frame_cursor){};
+    enum step step = frames_read(input, magic, what, &cursor->rest);
+    return step == STEP_READY || (step == STEP_END && error_set("%s is cut short", input->name));
+}
+
+bool frames_require_end(struct input *input)
+{
+    return input_require(input, 1) == STEP_END ||
+           error_set("%s goes on after its end: give each file by its name", input->name);
+}

@@ -12,6 +12,7 @@ size_t frame_open(struct buffer *out);
 void frame_close(struct buffer *out, size_t start);
 
 void frame_add_number(struct buffer *out, uint64_t number);
+void frame_add_real(struct buffer *out, double real);
 void frame_add_text(struct buffer *out, struct slice text);
 
 /* Fails unless `bytes` could start the magic or an earlier version of it, with a message about the
@@ -38,4 +39,12 @@ struct frame_cursor {
 
 /* Also fails if the number is over `most`. */
 uint64_t frame_number(struct frame_cursor *cursor, uint64_t most);
+double frame_real(struct frame_cursor *cursor, double least, double most);
 struct slice frame_text(struct frame_cursor *cursor, size_t most);
+
+/* As frames_read, for a file that must have the frame. */
+[[nodiscard]] bool frames_require(struct input *input, const char *magic, const char *what,
+                                  struct frame_cursor *cursor);
+
+/* Fails if anything follows. */
+[[nodiscard]] bool frames_require_end(struct input *input);

@@ -35,3 +35,13 @@ bool compare_is_one_file(const char *first, const char *second)
     return is_file(first, &a) && is_file(second, &b) && a.st_dev == b.st_dev &&
            a.st_ino == b.st_ino;
 }
+
+bool compare_is_fit_to_save(const char *path, char **inputs)
+{
+    if (strcmp(path, "-") == 0)
+        return error_set("--save takes the name of a file");
+    for (; inputs && *inputs; inputs++)
+        if (compare_is_one_file(path, *inputs))
+            return error_set("--save would overwrite the input %s", path);
+    return true;
+}

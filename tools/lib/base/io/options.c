@@ -59,6 +59,19 @@ static bool parse_choice(const char *choices, const char *text, int *position)
     return false;
 }
 
+/* Digits are exact to 64 bits, and other spellings as far as a double is. */
+static bool parse_count(struct slice text, uint64_t *count)
+{
+    double amount;
+    if (number_parse_count(text, count))
+        return true;
+    if (!number_parse_amount(text, &amount) || amount < 0 || amount > 0x1p53 ||
+        memchr(text.data, 'x', text.size))
+        return false;
+    *count = (uint64_t)amount;
+    return (double)*count == amount;
+}
+
 static bool in_range(const struct option_spec *option, double value)
 {
     return value >= option->least && value <= option->most;
@@ -82,9 +95,10 @@ void options_store(const struct option_spec *option, const char *prefix, const c
     case OPTION_TEXT: *(const char **)target = text; return;
     case OPTION_TEXTS: add_text(option, text); return;
     case OPTION_CHOICE:
-        if (parse_choice(option->value, text, target))
+        wanted = option->choices ? option->choices : option->value;
+        if (parse_choice(wanted, text, target))
             return;
-        program_misuse("%s%s takes one of %s, not '%s'", prefix, option->name, option->value, text);
+        program_misuse("%s%s takes one of %s, not '%s'", prefix, option->name, wanted, text);
     case OPTION_SIZE:
         if (number_parse_size(slice_of(text), target))
             return;
@@ -95,13 +109,12 @@ void options_store(const struct option_spec *option, const char *prefix, const c
             *(uint64_t *)target = UINT64_MAX;
             return;
         }
-        if (number_parse_count(slice_of(text), target) &&
-            in_range(option, (double)*(uint64_t *)target))
+        if (parse_count(slice_of(text), target) && in_range(option, (double)*(uint64_t *)target))
             return;
         wanted = "a whole number";
         break;
     case OPTION_REAL:
-        if (number_parse_real(slice_of(text), target) && in_range(option, *(double *)target))
+        if (number_parse_amount(slice_of(text), target) && in_range(option, *(double *)target))
             return;
         wanted = "a number";
         break;

@@ -38,6 +38,7 @@ struct option_spec {
     double least, most;
     char letter;
     enum option_reach reach;
+    const char *choices; /* if there are more than `value` shows */
 };
 
 struct command {

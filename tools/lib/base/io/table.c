@@ -2,6 +2,7 @@
 
 #include "base/io/escape.h"
 #include "base/io/output.h"
+#include "base/number.h"
 
 #include <unistd.h>
 
@@ -74,6 +75,28 @@ void table_name(struct table *table, const char *name, struct slice text)
 {
     struct buffer *out = table_cell(table, (struct table_column){name});
     (table->style == TABLE_JSON ? escape_json : escape_word)(out, text);
+}
+
+void table_text(struct table *table, const char *name, struct slice text)
+{
+    if (table->style == TABLE_JSON) {
+        table_name(table, name, text);
+        return;
+    }
+    bool is_csv = table->style == TABLE_CSV;
+    struct buffer *out =
+        table_cell(table, (struct table_column){name, is_csv ? CELL_LIST : CELL_PLAIN});
+    if (table->style != TABLE_ALIGNED && text.size > 1 &&
+        strchr(is_csv ? "=+-@" : "=+-@\"", *text.data) && !number_parse_real(text, &(double){})) {
+        buffer_printf(out, "\\x%02X", *text.data);
+        text = slice_after(text, 1);
+    }
+    for (const char *quote; is_csv && (quote = memchr(text.data, '"', text.size));
+         text = slice_between(quote + 1, slice_end(text))) {
+        escape_shown(out, slice_between(text.data, quote));
+        buffer_add_string(out, "\"\"");
+    }
+    escape_shown(out, text);
 }
 
 void table_date(struct table *table, const char *name, int64_t time)

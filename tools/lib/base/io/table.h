@@ -43,6 +43,10 @@ void table_count(struct table *table, const char *name, uint64_t count);
 /* For text from the input: a JSON string, and in the other styles escaped as a word. */
 void table_name(struct table *table, const char *name, struct slice text);
 
+/* The same for text that people are to read. Spaces and punctuation stay, and only control
+ * characters and a start that a spreadsheet would take for a formula become \xNN. */
+void table_text(struct table *table, const char *name, struct slice text);
+
 /* In CSV it reads 2020-04-30 21:38:56, which spreadsheets take for a date. */
 void table_date(struct table *table, const char *name, int64_t time);
 

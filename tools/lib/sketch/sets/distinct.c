@@ -75,12 +75,17 @@ static void start_sketch(struct distinct *counter, const struct distinct_rules *
     key_map_free(&counter->exact);
 }
 
+size_t distinct_most_exact(const struct distinct_rules *rules)
+{
+    return rules->method == DISTINCT_EXACT ? SIZE_MAX
+           : rules->method == DISTINCT_FM  ? 0
+                                           : distinct_sketch_size(rules) / SET_BYTES;
+}
+
 void distinct_add(struct distinct *counter, const struct distinct_rules *rules,
                   const uint64_t *hashes, size_t count)
 {
-    size_t most_exact = rules->method == DISTINCT_EXACT ? SIZE_MAX
-                        : rules->method == DISTINCT_FM  ? 0
-                                                        : distinct_sketch_size(rules) / SET_BYTES;
+    size_t most_exact = distinct_most_exact(rules);
     size_t done = 0;
     while (!counter->sketch && done < count) {
         *key_map_at(&counter->exact, hashes[done++]) = true;
@@ -98,6 +103,10 @@ void distinct_merge(struct distinct *counter, const struct distinct_rules *rules
         distinct_add(counter, rules, &entry->key, 1);
     if (!other->sketch)
         return;
+    if (!counter->sketch && !counter->exact.count) {
+        counter->sketch = memory_copy(other->sketch, distinct_sketch_size(rules));
+        return;
+    }
     if (!counter->sketch)
         start_sketch(counter, rules);
     uint8_t *restrict ours = counter->sketch;
@@ -183,6 +192,19 @@ uint64_t distinct_estimate(const struct distinct *counter, const struct distinct
                           ? estimate_from_bitmaps(counter->sketch, rules)
                           : estimate_from_registers(counter->sketch, distinct_sketch_size(rules));
     return (uint64_t)fmin(estimate + 0.5, 0x1p63);
+}
+
+/* A bitmap's position has a deviation of 1.12 bits, and a median is a quarter rougher than a mean.
+ */
+double distinct_doubt(const struct distinct *counter, const struct distinct_rules *rules)
+{
+    constexpr double deviations = 3;
+    if (!counter->sketch)
+        return 0;
+    double factor = rules->method == DISTINCT_FM ? 1.12 * M_LN2 * 1.25 : error_factor;
+    double samples = rules->method == DISTINCT_FM ? (double)rules->groups * rules->group_size
+                                                  : (double)distinct_sketch_size(rules);
+    return deviations * factor / sqrt(samples);
 }
 
 void distinct_free(struct distinct *counter)

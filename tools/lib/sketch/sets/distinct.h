@@ -28,6 +28,9 @@ unsigned distinct_precision_for(double error);
 /* In bytes. */
 size_t distinct_sketch_size(const struct distinct_rules *rules);
 
+/* The most keys that a counter holds as a set. */
+size_t distinct_most_exact(const struct distinct_rules *rules);
+
 void distinct_add(struct distinct *counter, const struct distinct_rules *rules,
                   const uint64_t *hashes, size_t count);
 
@@ -35,5 +38,9 @@ void distinct_merge(struct distinct *counter, const struct distinct_rules *rules
                     const struct distinct *other);
 
 uint64_t distinct_estimate(const struct distinct *counter, const struct distinct_rules *rules);
+
+/* How far the logarithm of the estimate may be from that of the truth, in all but about 1 run of
+ * 300. It is 0 while the count is exact. */
+double distinct_doubt(const struct distinct *counter, const struct distinct_rules *rules);
 
 void distinct_free(struct distinct *counter);

@@ -12,9 +12,14 @@ struct reservoir {
     uint64_t size;
     uint64_t next; /* the number, from 0, of the next record to take */
     double threshold;
+    uint64_t taken;
 };
 
 struct reservoir reservoir_create(uint64_t size, uint64_t seed);
+
+/* Passes over record number `next`, which turned out to be no record. The others keep their
+ * chances. */
+void reservoir_pass(struct reservoir *reservoir);
 
 /* Takes record number `next`: returns the slot for it, and moves `next` on. */
 uint64_t reservoir_take(struct reservoir *reservoir);

@@ -90,6 +90,7 @@ static void try_names(struct search *search, struct detected candidate, const st
     const struct read_options *reading = scores->reading;
     bool keys = reading->purpose == READ_KEYS;
     layout->prefixed = scores->prefixed;
+    layout->has_keys = keys;
     enum role missing = layout_resolve(layout, names, reading->fields);
     /* Suricata's fields have usual names, so only its kind tells it from other JSON. */
     if (format->ports[0] && format->kind && layout_is_json(layout) &&
@@ -127,26 +128,42 @@ static bool is_asked_by_name(const struct read_options *reading, enum role role)
     return asked && strspn(asked, "0123456789+" FIELD_NONE) < strlen(asked);
 }
 
-static bool is_all_words(const struct names *names)
+static bool is_all_words(struct slice text)
 {
-    for (size_t at = 0; at < names->text.size; at++) {
-        unsigned char byte = (unsigned char)names->text.data[at];
-        if (!isalpha(byte) && byte < 0x80 && !strchr(" _-", byte))
+    for (size_t at = 0; at < text.size; at++)
+        if (!isalpha((unsigned char)text.data[at]) && !(text.data[at] & 0x80) &&
+            !strchr(" _-\"", text.data[at]))
             return false;
-    }
     return true;
 }
 
-/* For a reader of whole rows, to whom a wrong guess costs no row. */
-static bool looks_like_header(const struct names *names, const struct names *row)
+/* For a reader of whole rows. No name comes again in its column, and either one is a usual name,
+ * or a word stands above a column in which no row has only words. */
+static bool looks_like_header(struct layout_scores *scores, char separator,
+                              const struct names *names)
 {
     static const char *const usual[] = {"id", "name", "title", "type", "key", "value", "date"};
+    uint64_t unlike = 0;
     bool has_usual = false;
-    for (uint32_t i = 0; i < names->count; i++)
+    for (uint32_t i = 0; i < names->count && i < 64; i++) {
+        unlike |= (uint64_t)(names->count > 1 && names_get(names, i).size) << i;
         for (size_t j = 0; j < countof(usual); j++)
             has_usual |= slice_equals_any_case(names_get(names, i), slice_of(usual[j]));
-    return has_usual || (names->count > 1 && (has_number_or_address(row) ||
-                                              (is_all_words(names) && !is_all_words(row))));
+    }
+    uint64_t filled = 0;
+    for (size_t row = 1; row < scores->sample_count; row++) {
+        struct slice rest = layout_score_line(scores, scores->sample[row]);
+        for (uint32_t i = 0; rest.data && i < names->count && i < 64; i++) {
+            struct slice cell = slice_trim(fields_take(&rest, separator, &(bool){false}));
+            if (cell.size && slice_equals(cell, names_get(names, i)))
+                return false;
+            filled |= (uint64_t)(cell.size > 0) << i;
+            unlike &= ~((uint64_t)(cell.size && is_all_words(cell)) << i);
+        }
+    }
+    for (uint32_t i = 0; i < names->count && i < 64; i++)
+        unlike &= ~((uint64_t)!is_all_words(names_get(names, i)) << i);
+    return has_usual || unlike & filled;
 }
 
 /* Whether the line cannot be a row, since it names a field that was asked for, or usual ones. */
@@ -164,7 +181,7 @@ static bool is_certain_header(struct layout_scores *scores, struct detected cand
                            &row);
     bool aligned = !row.count || row.count == names->count;
     bool likely = reading->guess_header && next == 1 && layout->separator != SEPARATOR_BLANKS &&
-                  looks_like_header(names, &row);
+                  looks_like_header(scores, layout->separator, names);
     names_free(&row);
 
     int known = 0;
@@ -177,8 +194,16 @@ static bool is_certain_header(struct layout_scores *scores, struct detected cand
     for (size_t i = 0; i < reading->where.count; i++)
         known +=
             2 * (names_find(names, read_condition_field(reading->where.items[i])) != NAMES_ABSENT);
+    for (size_t i = 0; i < reading->extras.count; i++)
+        known += 2 * (names_find(names, slice_of(reading->extras.items[i])) != NAMES_ABSENT);
     bool any_text = reading->text_clients || reading->purpose == READ_KEYS;
     return aligned && (known > any_text || likely);
+}
+
+static bool has_separator(struct slice text)
+{
+    return memchr(text.data, '\t', text.size) || memchr(text.data, ';', text.size) ||
+           memchr(text.data, '|', text.size);
 }
 
 static void try_header(struct search *search, struct detected candidate, struct slice text,
@@ -191,8 +216,11 @@ static void try_header(struct search *search, struct detected candidate, struct 
     bool declared = layout->format->directive;
     layout->column_count = names.count;
     bool lone = names.count == 1 && (comment || layout->separator != ',');
-    if (declared || (!has_number_or_address(&names) && !lone)) {
-        bool certain = declared || (!comment && is_certain_header(scores, candidate, &names));
+    bool is_told = scores->reading->header == HEADER_ALWAYS && !lone &&
+                   (names.count > 1 || !has_separator(text));
+    if (declared || is_told || (!has_number_or_address(&names) && !lone)) {
+        bool certain =
+            declared || is_told || (!comment && is_certain_header(scores, candidate, &names));
         search->header_certain |= certain;
         /* Any text passes for a key, so there a wrong guess would lose a row unnoticed. */
         const struct read_options *reading = scores->reading;
@@ -226,7 +254,10 @@ static size_t extend_header(const struct line_run *lines, size_t line, char sepa
 static void try_headers(struct search *search, const struct format *format, char separator)
 {
     const struct line_run *lines = search->scores.lines;
+    int rule = format->directive ? HEADER_IF_CLEAR : search->scores.reading->header;
     for (size_t line = 0; line < lines->count && line < HEADER_DEPTH; line++) {
+        if (rule == HEADER_NEVER || (rule == HEADER_ALWAYS && line != search->scores.sample[0]))
+            continue;
         struct slice text = layout_score_line(&search->scores, line);
         bool comment = line_is_comment(text);
         size_t skip = format->directive ? strlen(format->directive) + 1 : comment;

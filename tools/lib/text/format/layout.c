@@ -157,6 +157,13 @@ struct slice layout_resolve_tested(struct layout *layout, const struct names *na
             !find_field(layout, FIELD_TESTED + i, names, name, by_place))
             return name;
     }
+    for (size_t i = 0; i < reading->extras.count; i++) {
+        const char *name = reading->extras.items[i];
+        unsigned field = layout_extra_field(reading, i);
+        if (!find_any(layout, field, names, meaning_of(layout->format, names, name)) &&
+            !find_field(layout, field, names, slice_of(name), true))
+            return slice_of(name);
+    }
     return slice_of("");
 }
 

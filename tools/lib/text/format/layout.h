@@ -9,7 +9,8 @@ constexpr unsigned FIELD_TIME_OF_DAY = ROLE_COUNT;
 constexpr unsigned FIELD_KIND = FIELD_TIME_OF_DAY + 1;
 constexpr unsigned FIELD_CLIENT_PORT = FIELD_KIND + 1;
 constexpr unsigned FIELD_SERVER_PORT = FIELD_CLIENT_PORT + 1;
-constexpr unsigned FIELD_TESTED = FIELD_SERVER_PORT + 1; /* one for each --where */
+constexpr unsigned FIELD_TESTED =
+    FIELD_SERVER_PORT + 1; /* one for each --where, and then the extra ones */
 constexpr unsigned FIELD_COUNT = FIELD_TESTED + MOST_CONDITIONS;
 static_assert(FIELD_COUNT <= JSON_MOST_PATHS, "each field may have a path");
 
@@ -30,6 +31,7 @@ struct layout {
     bool own_client;
     bool server_is_host; /* so that its port and letter case do not count */
     bool has_pairs;      /* its lines are key=value */
+    bool has_keys;       /* in which the space inside quotes counts */
     bool prefixed;       /* its lines may have a prefix, as in line_prefix.h */
     const struct pattern *pattern;
     unsigned field_count;     /* later fields are not used */
@@ -43,9 +45,15 @@ struct layout {
 enum role layout_resolve(struct layout *layout, const struct names *names,
                          const char *const asked[ROLE_COUNT]);
 
-/* Finds the fields that --where tests. Returns the first that is not there, or an empty name. */
+/* Finds the fields that --where tests, and the extra ones. Returns the first that is not there, or
+ * an empty name. */
 struct slice layout_resolve_tested(struct layout *layout, const struct names *names,
                                    const struct read_options *reading);
+
+static inline unsigned layout_extra_field(const struct read_options *reading, size_t number)
+{
+    return FIELD_TESTED + (unsigned)(reading->where.count + number);
+}
 
 static inline bool layout_is_json(const struct layout *layout)
 {

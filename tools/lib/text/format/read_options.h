@@ -11,6 +11,8 @@ enum read_purpose {
     READ_KEYS,     /* any text, and only where asked for */
 };
 
+enum header_rule { HEADER_IF_CLEAR, HEADER_ALWAYS, HEADER_NEVER };
+
 constexpr int MOST_CONDITIONS = OPTION_MOST_TEXTS;
 
 struct read_options {
@@ -18,6 +20,10 @@ struct read_options {
     int format;                     /* a position in FORMAT_NAMES */
     const char *fields[ROLE_COUNT]; /* Null for the usual one */
     const char *time_format;
+    int header;                       /* a header_rule */
+    struct option_texts keys, groups; /* the fields that together make each */
+    const char *weight;
+    struct option_texts extras; /* those of the last three that have no role, in that order */
     const char *log_format, *expression;
     const struct pattern *pattern; /* made from one of those by the reader */
     struct option_texts where;
@@ -26,21 +32,27 @@ struct read_options {
     uint64_t seed; /* for hashing keys */
     bool text_clients;
     bool strict;
+    bool keeps_text; /* of keys, and not only their hashes */
     bool several_files;
-    bool is_part; /* the input's first section only shows the layout of the next, which may be empty
-                   */
+    /* If not 0, the input is a part of one of this many files: its first section only shows the
+     * layout of the next, which may be empty. */
+    uint64_t part_of;
     bool counts_once;  /* a file that repeats an earlier one is left out */
     bool guess_header; /* take a first line that merely looks like one for a header */
     bool needs_end; /* our own text records, from a pipe, are cut short without their last line */
 };
 
 /* clang-format off */
-#define READ_OPTIONS(reading)                                                                   \
-    READ_OPTIONS_AS(reading, "format")
+#define READ_OPTIONS(reading)                                                                      \
+    {"format", "NAME", "short for --input-format",                                                 \
+     OPTION_CHOICE, &(reading).format, .reach = OPTION_BY_HAND, .choices = FORMAT_NAMES},          \
+    READ_INPUT_OPTIONS(reading)
 
-#define READ_OPTIONS_AS(reading, name)                                                          \
-    {name, FORMAT_NAMES, "the input's format (auto: tell from its first lines)",                   \
+#define READ_INPUT_OPTIONS(reading)                                                                \
+    {"input-format", FORMAT_NAMES, "the input's format (auto: tell from its first lines)",         \
      OPTION_CHOICE, &(reading).format},                                                            \
+    {"header", "auto|yes|no", "whether the first line names the columns (auto)",                   \
+     OPTION_CHOICE, &(reading).header},                                                            \
     {"log-format", "FORMAT", "the input's format, from nginx's or Apache's configuration",         \
      OPTION_TEXT, &(reading).log_format},                                                          \
     {"pattern", "EXPRESSION", "the same as an expression, whose named groups are the fields",      \
@@ -58,9 +70,9 @@ struct read_options {
 
 /* For a program whose output has formats too: --format takes the names of either. */
 #define READ_AND_WRITING_OPTIONS(reading, choice, output_names)                                 \
-    {"format", output_names "|" FORMAT_NAMES, "the output's format, or else the input's",          \
-     OPTION_CHOICE, &(choice)},                                                                    \
-    READ_OPTIONS_AS(reading, "input-format")
+    {"format", output_names, "the output's format; any other name is the input's",                 \
+     OPTION_CHOICE, &(choice), .choices = output_names "|" FORMAT_NAMES},                                                                \
+    READ_INPUT_OPTIONS(reading)
 
 #define READ_TIME_OPTIONS(reading)                                                              \
     {"time", "FIELD", "where the time is; DATE+TIME for two fields, - for nowhere",                \
@@ -84,7 +96,7 @@ static inline bool read_wants_time(const struct read_options *reading)
 static inline bool read_needs_layout(const struct read_options *reading)
 {
     return reading->log_format || reading->expression || reading->where.count ||
-           read_chooses_by_time(reading);
+           reading->extras.count || read_chooses_by_time(reading);
 }
 
 /* The field that a --where tests. */

@@ -20,6 +20,14 @@ void refusal_for_field(struct slice name, const struct names *names)
     buffer_free(&list);
 }
 
+void refusal_for_text(const struct names *names)
+{
+    struct buffer list = {};
+    list_names(&list, names);
+    error_record("it is JSON: say with --key which field has the text, among %s", list.data);
+    buffer_free(&list);
+}
+
 void refusal_for_role(const struct read_options *reading, enum role role, const struct names *names)
 {
     static const char *const role_names[ROLE_COUNT] = {"time", "server", "client"};
@@ -61,6 +69,25 @@ static bool is_bare_w3c(struct slice line)
            fields_count(line, SEPARATOR_BLANKS) > 9;
 }
 
+static void refuse_json(struct slice first)
+{
+    error_record("it is JSON, but not one object a line: pass it through jq -c '%s'",
+                 slice_is(first, "{") ? "." : ".[]");
+}
+
+bool refusal_for_pieces_of_json(const struct line_run *lines, bool is_all)
+{
+    struct slice first = slice_trim(line_run_get(lines, 0));
+    struct slice second = lines->count > 1 ? slice_trim(line_run_get(lines, 1)) : slice_of("");
+    bool opens = (slice_is(first, "[") || slice_is(first, "{")) && second.size &&
+                 (strchr("{[\"", *second.data) || slice_end(second)[-1] == ',');
+    if (!opens && !(slice_starts_with(first, "[{") &&
+                    (slice_end(first)[-1] != ']' || (lines->count == 1 && is_all))))
+        return false;
+    refuse_json(first);
+    return true;
+}
+
 void refusal_for_lines(const struct layout_scores *scores, struct slice first)
 {
     const struct read_options *reading = scores->reading;
@@ -69,8 +96,7 @@ void refusal_for_lines(const struct layout_scores *scores, struct slice first)
     first = slice_trim(first);
     number_columns(&columns, first);
     if (slice_is(first, "[") || slice_is(first, "{") || slice_starts_with(first, "[{"))
-        error_record("it is JSON, but not one object a line: pass it through jq -c '%s'",
-                     slice_is(first, "{") ? "." : ".[]");
+        refuse_json(first);
     else if (!reading->fields[ROLE_CLIENT] && is_bare_w3c(first))
         error_record("it looks like a W3C log that has lost its #Fields line: put that before it, "
                      "or give --time 1+2 and the numbers of --server and --client in %s",

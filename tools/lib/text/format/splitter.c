@@ -221,7 +221,8 @@ static bool split_pairs(const struct layout *layout, struct splitter *splitter, 
         for (unsigned field = 0; field < layout->field_count; field++)
             if (layout_has(layout, field) && !fields[field].data &&
                 *layout->paths[field] == *key.data && slice_is(key, layout->paths[field]))
-                fields[field] = fields_clean(value, SEPARATOR_BLANKS, &splitter->copies);
+                fields[field] = (layout->has_keys ? fields_unquote : fields_clean)(
+                    value, SEPARATOR_BLANKS, &splitter->copies);
     if (layout_has(layout, ROLE_TIME) && !strcmp(layout->paths[ROLE_TIME], PREFIX_TIME))
         fields[ROLE_TIME] = line_prefix_time(&splitter->matcher, splitter->record.whole);
     return has_pair || error_set("it has no key=value");
@@ -280,7 +281,10 @@ static struct slice cleaned(const struct layout *layout, struct splitter *splitt
     struct slice text = splitter->record.fields[field];
     if (!text.data)
         return (struct slice){"", 0};
-    return layout->separator ? fields_clean(text, layout->separator, &splitter->copies) : text;
+    if (!layout->separator)
+        return text;
+    bool is_key = layout->has_keys && field != ROLE_TIME && field != FIELD_TIME_OF_DAY;
+    return (is_key ? fields_unquote : fields_clean)(text, layout->separator, &splitter->copies);
 }
 
 struct slice layout_text(const struct layout *layout, struct splitter *splitter, unsigned field)

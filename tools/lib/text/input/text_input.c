@@ -32,6 +32,7 @@ static const struct signature {
     {{"PK\3\4", 4}, "a zip archive or a spreadsheet", "unzip -p, or save it as CSV"},
     {{"\211CMSREC", 7}, "binary records", "cms-sketch, which takes them as they are"},
     {{"\211CMSEXP", 7}, "an export", "cms-sketch, which takes it as it is"},
+    {{"\211CMSTOP", 7}, "a saved list of keys", "cms-topk --merge"},
     {{"\211CMSDST", 7}, "a saved count", "cms-distinct --merge"},
 };
 

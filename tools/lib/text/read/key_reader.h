@@ -2,20 +2,13 @@
  * or the field in the client's role. A record has several keys if its JSON path has. */
 #pragma once
 
-#include "text/read/record_reader.h"
+#include "text/read/record_keys.h"
 
 constexpr int KEY_BATCH = 1024;
-
-/* clang-format off */
-#define KEY_OPTION(reading)                                                                        \
-    {"key", "FIELD", "where the key is: a column's number or name, or a JSON path (the line)",     \
-     OPTION_TEXT, &(reading).fields[ROLE_CLIENT]}
-/* clang-format on */
 
 struct key_reader {
     struct record_reader reader;
     uint64_t hash_seed;
-    bool had_record, had_key;
 
     /* The batch. Record i has the hashes from key_ends[i - 1] to key_ends[i]: none if its key is
      * missing or empty. Lines keep their line ends, and last until the next batch. */
@@ -24,7 +17,16 @@ struct key_reader {
     int64_t times[KEY_BATCH]; /* if the layout has times */
     size_t key_ends[KEY_BATCH];
     ARRAY(uint64_t) hashes;
+
+    /* If the reading keeps text: for each hash, its weight, and its text as by key_reader_join. */
+    ARRAY(double) weights;
+    ARRAY(struct slice) texts;
+    struct buffer copies;
 };
+
+/* Appends a key after its group, if the reading has groups. */
+void key_reader_join(struct buffer *out, const struct read_options *reading, struct slice group,
+                     struct slice key);
 
 /* `paths` ends with a null; with none it reads standard input. The feed must not move. */
 void key_reader_start(struct key_reader *feed, const struct read_options *reading, char **paths);
@@ -41,5 +43,12 @@ static inline size_t key_reader_first_key(const struct key_reader *feed, size_t 
 {
     return record ? feed->key_ends[record - 1] : 0;
 }
+
+/* Gives every batch to `take`, with the first of `jobs`, or with the second on another thread for
+ * the later half of a large first file. *took_both says whether what the second took is to be used.
+ */
+[[nodiscard]] bool key_reader_take_all(const struct read_options *reading, char **paths,
+                                       void (*take)(void *job, const struct key_reader *feed),
+                                       void *const jobs[2], bool *took_both);
 
 void key_reader_close(struct key_reader *feed);

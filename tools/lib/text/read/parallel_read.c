@@ -74,6 +74,8 @@ static bool go_on_after(struct record_reader *first, const struct record_reader 
     first->text.lines_before += second->text.lines_before;
     first->detected.layout = second->detected.layout;
     first->files.replies += second->files.replies;
+    first->files.keyless += second->files.keyless;
+    first->files.asked.unseen &= second->files.asked.unseen;
     first->files.unchosen += second->files.unchosen;
     first->trailer_lines = second->trailer_lines;
     return true;

@@ -5,6 +5,7 @@
 #include "base/io/escape.h"
 #include "base/number.h"
 #include "base/program.h"
+#include "text/format/refusal.h"
 #include "text/input/file_server.h"
 
 #include <inttypes.h>
@@ -40,6 +41,19 @@ static bool start_recording(struct record_reader *reader, struct slice header)
                      record_reader_name(reader));
 }
 
+static enum step start_whole_lines(struct record_reader *reader)
+{
+    const struct text_input *text = &reader->text;
+    bool is_all = text->input.ended ||
+                  (text->input.is_file && text->input.bytes_read == text->input.file_size);
+    if (reader->reading.header == HEADER_ALWAYS)
+        reader->detected.header_line = 0;
+    if (!refusal_for_pieces_of_json(&text->lines, is_all))
+        return STEP_READY;
+    error_record("%s: %s", record_reader_name(reader), error_message());
+    return STEP_FAILED;
+}
+
 /* On a live stream this settles for the first line that makes sense, since the next may be long in
  * coming. */
 static enum step find_layout(struct record_reader *reader)
@@ -50,19 +64,25 @@ static enum step find_layout(struct record_reader *reader)
         if (step == STEP_FAILED || !lines->count)
             return step;
         if (reader->whole_lines)
-            return STEP_READY;
+            return start_whole_lines(reader);
         if (slice_starts_with(line_run_get(lines, 0), TEXT_RECORDS_HEADER))
             return start_recording(reader, line_run_get(lines, 0)) ? STEP_READY : STEP_FAILED;
         enum detection detection = detect_layout(&reader->reading, lines, &reader->detected);
         if (detection == DETECTED && reader->detected.calendar &&
             !selection_suits_dates(&reader->reading))
             detection = DETECTED_NOTHING;
+        if (detection == DETECTED && reader->reading.header == HEADER_ALWAYS &&
+            reader->detected.header_line == SIZE_MAX && reader->detected.layout.separator) {
+            if (lines->count == 1 && step != STEP_END)
+                continue;
+            reader->detected.header_line = 0;
+        }
         if (detection == DETECTED)
             return STEP_READY;
         if (detection == DETECTED_NO_ROWS && step == STEP_END)
             return STEP_END;
         if (detection == DETECTED_NOT_YET && step == STEP_END && reader->text.has_sections &&
-            reader->files.section != NAMES_ABSENT && !reader->reading.is_part) {
+            reader->files.section != NAMES_ABSENT && !reader->reading.part_of) {
             reader->files.sections.items[reader->files.section].has_misfit = true;
             return STEP_END;
         }
@@ -165,6 +185,7 @@ void record_reader_open(struct record_reader *reader, const struct read_options 
                         char **operands)
 {
     *reader = (struct record_reader){{*options, input_paths(operands), .stored = true}};
+    reader->files.asked = asked_fields_start(options);
     selection_parse(&reader->files.selection, options);
     compile_pattern(&reader->files);
 }
@@ -175,6 +196,8 @@ static void forget_layout(struct record_reader *reader)
     buffer_free(&reader->header);
     buffer_free(&reader->file_server);
     buffer_free(&reader->key);
+    buffer_free(&reader->joined_key);
+    buffer_free(&reader->joined_group);
     buffer_free(&reader->values.label);
 }
 
@@ -200,7 +223,7 @@ static void name_file_server(struct record_reader *reader)
     char **paths = memory_zeroed(files->sections.count + 1, sizeof *paths);
     for (uint32_t i = 0; i < files->sections.count; i++)
         paths[i] = (char *)names_get(&files->section_names, i).data;
-    if (reader->reading.is_part)
+    if (reader->reading.part_of)
         reader->file_server.size =
             escape_undo_word(slice_of(name), buffer_reserve(&reader->file_server, strlen(name)))
                 .size;
@@ -314,18 +337,18 @@ static enum step start_section(struct record_reader *reader)
     forget_layout(reader);
     prepare(reader, &files->options);
     reader->text = text;
-    reader->reading.several_files = true;
+    reader->reading.several_files = reader->reading.part_of != 1;
     if (section->has_layout) {
         swap_layout(reader, section);
-        return reader->reading.is_part ? start_part(reader) : STEP_READY;
+        return reader->reading.part_of ? start_part(reader) : STEP_READY;
     }
-    if (!reader->reading.is_part)
+    if (!reader->reading.part_of)
         text_input_put_back(&reader->text, buffer_slice(&section->unused));
     section->unused.size = 0;
     section->has_misfit = false;
     enum step step = settle_layout(reader);
     section->has_layout = step == STEP_READY;
-    for (; step == STEP_READY && is_first && reader->reading.is_part;
+    for (; step == STEP_READY && is_first && reader->reading.part_of;
          step = text_input_fill(&reader->text, NEVER))
         reader->text.lines.next = reader->text.lines.count;
     return step;
@@ -338,6 +361,9 @@ static void report_what_was_left_out(struct file_set *files)
             program_warn("left out %s, whose lines fit no format",
                          names_get(&files->section_names, i).data);
     bad_lines_report(&files->bad_lines);
+    if (files->keyless)
+        program_warn("left out %" PRIu64 " record%s with no value at '%s'", files->keyless,
+                     files->keyless == 1 ? "" : "s", files->options.keys.items[0]);
     if (files->replies)
         program_warn("left out %" PRIu64 " repl%s from a server to its client", files->replies,
                      files->replies == 1 ? "y" : "ies");
@@ -350,9 +376,12 @@ enum step record_reader_next_file(struct record_reader *reader)
     while (step == STEP_END && (reader->text.section_waits || files->paths[files->opened]))
         step = reader->text.section_waits ? start_section(reader) : start_file(reader);
     split_ahead(reader, step);
-    if (step == STEP_END)
-        report_what_was_left_out(files);
-    return step;
+    if (step != STEP_END)
+        return step;
+    if (!asked_fields_check(&files->asked, &files->options))
+        return STEP_FAILED;
+    report_what_was_left_out(files);
+    return STEP_END;
 }
 
 void record_reader_open_inside(struct record_reader *reader, const struct record_reader *model,
@@ -360,7 +389,8 @@ void record_reader_open_inside(struct record_reader *reader, const struct record
 {
     reader->files = model->files;
     reader->files.bad_lines = (struct bad_lines){.deferred = true};
-    reader->files.replies = reader->files.unchosen = 0;
+    reader->files.replies = reader->files.unchosen = reader->files.keyless = 0;
+    reader->files.asked = (struct asked_fields){model->files.asked.unseen, UINT32_MAX};
     reader->files.is_copy = true;
     prepare(reader, &model->reading);
     reader->whole_lines = model->whole_lines;
@@ -401,6 +431,7 @@ void record_reader_close(struct record_reader *reader)
     array_free(&reader->files.sections);
     names_free(&reader->files.section_names);
     array_free(&reader->files.copies.earlier);
+    names_free(&reader->files.asked.present);
     selection_free(&reader->files.selection);
     log_format_free(&reader->files.log_format);
 }

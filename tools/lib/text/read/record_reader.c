@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/number.h"
+#include "base/program.h"
 
 #include <inttypes.h>
 
@@ -149,6 +150,17 @@ static enum match is_wanted(struct record_reader *reader)
     return match;
 }
 
+/* A stream may never end, so it cannot wait for the error at its end. */
+static void watch_asked_fields(struct record_reader *reader)
+{
+    constexpr uint64_t TELLING_RECORDS = 1000;
+    struct file_set *files = &reader->files;
+    asked_fields_note(&files->asked, &files->options, &reader->detected.layout, &reader->splitter);
+    if (files->asked.records == TELLING_RECORDS && !files->stored &&
+        !asked_fields_check(&files->asked, &files->options))
+        program_warn("so far %s", error_message());
+}
+
 enum reader_step record_reader_next(struct record_reader *reader)
 {
     struct line_run *lines = &reader->text.lines;
@@ -156,6 +168,7 @@ enum reader_step record_reader_next(struct record_reader *reader)
         reader->line_index = lines->next++;
         struct slice line = line_run_get(lines, reader->line_index);
         reader->line = line;
+        reader->is_bad = false;
         if (reader->whole_lines)
             return READER_RECORD;
         while (line.size && !line.data[0]) /* where a log was truncated under its writer */
@@ -172,6 +185,8 @@ enum reader_step record_reader_next(struct record_reader *reader)
         if (is_no_record(reader, line))
             continue;
         enum split split = split_record(reader, line);
+        if (UNLIKELY(reader->files.asked.unseen) && split == SPLIT_DONE)
+            watch_asked_fields(reader);
         enum match wanted = split == SPLIT_DONE ? is_wanted(reader) : MATCH_GAVE_UP;
         if (wanted == MATCH_YES)
             return READER_RECORD;
@@ -189,24 +204,9 @@ enum reader_step record_reader_next(struct record_reader *reader)
             memset(reader->splitter.record.fields, 0, sizeof reader->splitter.record.fields);
             reader->splitter.record.more.count = 0;
             reader->line = reader->splitter.record.whole;
+            reader->is_bad = true;
             return READER_RECORD;
         }
     }
     return READER_DRAINED;
-}
-
-struct slice record_reader_key(struct record_reader *reader)
-{
-    const struct layout *layout = &reader->detected.layout;
-    struct slice key = reader->line;
-    if (layout_has(layout, ROLE_CLIENT))
-        key = layout_bare_client(layout, layout_text(layout, &reader->splitter, ROLE_CLIENT));
-    struct address address;
-    if (!reader->reading.client_prefix || !address_parse(key, &address))
-        return key;
-    selection_widen(&reader->files.selection, &address);
-    reader->key.size = 0;
-    client_format(&reader->key, address.label_size ? UINT64_MAX : address.ipv4,
-                  (struct slice){address.label, address.label_size});
-    return buffer_slice(&reader->key);
 }

@@ -9,6 +9,7 @@
 #include "text/input/bad_lines.h"
 #include "text/input/copies.h"
 #include "text/input/text_input.h"
+#include "text/read/asked_fields.h"
 #include "text/read/selection.h"
 
 /* What the first line of our own text records says. */
@@ -36,7 +37,8 @@ struct file_set {
     size_t opened;
     const struct input *given; /* stands for the first path, which is open already */
     struct bad_lines bad_lines;
-    uint64_t replies, unchosen; /* rows that were left out */
+    uint64_t replies, unchosen, keyless; /* rows that were left out */
+    struct asked_fields asked;
     struct selection selection;
     struct log_format log_format;
     struct copies copies;
@@ -56,9 +58,10 @@ struct record_reader {
     struct field_values values; /* of the present record */
     struct recording recording;
     struct buffer header; /* the line, so that it is known if it comes again */
-    struct buffer file_server, key;
+    struct buffer file_server, key, joined_key, joined_group;
     struct slice line; /* of the present record */
     size_t line_index;
+    bool is_bad;       /* it could not be read, and stands only to keep answers in step */
     int trailer_lines; /* still to pass over */
     bool whole_lines;  /* they are keys as they stand, and have no layout */
 };
@@ -92,9 +95,6 @@ enum reader_step record_reader_next(struct record_reader *reader);
 /* Counts the present record as bad, for the reason in error_message(), and shows the first few.
  * False if that must end the run. */
 [[nodiscard]] bool record_reader_reject(struct record_reader *reader);
-
-/* The present record's key, for READ_KEYS: its field in the client's role, or else its line. */
-struct slice record_reader_key(struct record_reader *reader);
 
 /* The present record's server, which may be its file's or its container's name. It is empty for a
  * request that reached no server. */

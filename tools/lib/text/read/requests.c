@@ -65,7 +65,7 @@ static enum step next_as_it_stands(struct source *source, const struct batch **b
     struct requests *requests = (struct requests *)source;
     const struct record_reader *reader = &requests->feed.reader;
     if (source->clock == STREAM_UNTIMED && !requests->has_begun && !reader->recording.present &&
-        !reader->reading.is_part && reader->reading.purpose == READ_REQUESTS)
+        !reader->reading.part_of && reader->reading.purpose == READ_REQUESTS)
         program_warn("%s has no times, so it is one window and one report; cms-parse --rate "
                      "replays it as a stream",
                      reader->text.input.name);

@@ -42,12 +42,19 @@ struct request_settings {
     REQUEST_TIME_OPTIONS(settings)
 /* clang-format on */
 
-/* When reading keys, a row's server is its group, and its client is a label with its key's hash. */
+/* When reading keys, a row's server is its group, and its client is a label with its key's hash. If
+ * the reading keeps text, its weight and its text follow. */
 static inline uint64_t key_hash_of_label(struct slice label)
 {
     uint64_t hash;
     memcpy(&hash, label.data + 1, sizeof hash);
     return hash;
+}
+
+static inline struct slice key_text_of_label(struct slice label, double *weight)
+{
+    memcpy(weight, label.data + 1 + sizeof(uint64_t), sizeof *weight);
+    return slice_after(label, 1 + sizeof(uint64_t) + sizeof *weight);
 }
 
 /* Reads `paths`, up to a null, or standard input if there are none. Returns once the first rows

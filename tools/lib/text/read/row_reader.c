@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/program.h"
+#include "text/read/record_keys.h"
 
 #include <inttypes.h>
 
@@ -15,7 +16,7 @@ bool row_reader_start(struct row_reader *feed, const struct read_options *readin
                       const struct input *first, char **paths)
 {
     record_reader_open(&feed->reader, reading, paths);
-    feed->reader.files.options.several_files = (paths[0] && paths[1]) || reading->is_part;
+    feed->reader.files.options.several_files = (paths[0] && paths[1]) || reading->part_of > 1;
     feed->reader.files.options.counts_once |= reading->purpose == READ_REQUESTS;
     feed->reader.files.given = first;
     feed->hash_seed = hash_mix_seed(reading->seed);
@@ -24,7 +25,7 @@ bool row_reader_start(struct row_reader *feed, const struct read_options *readin
     forget_cache(feed);
     enum step step = record_reader_next_file(&feed->reader);
     feed->timed = record_reader_is_timed(&feed->reader);
-    if (step == STEP_END && !reading->is_part)
+    if (step == STEP_END && !reading->part_of)
         return error_set("%s: there are no rows", feed->reader.text.input.name);
     return step != STEP_FAILED;
 }
@@ -38,7 +39,7 @@ void row_reader_start_like(struct row_reader *feed, const struct row_reader *mod
 }
 
 /* What became of one row. */
-enum outcome { ROW_ADDED, ROW_BAD };
+enum outcome { ROW_ADDED, ROW_BAD, ROW_FATAL };
 
 /* One stray byte must not end a live run, but in a file it means that every such name is wrong. */
 static enum outcome refuse_encoding(struct row_reader *feed)
@@ -88,15 +89,29 @@ static enum outcome add_key_row(struct row_reader *feed)
 {
     struct record_reader *reader = &feed->reader;
     int64_t time = 0;
-    uint32_t group;
+    struct slice group;
+    double weight;
     if ((feed->timed && !field_values_time(&reader->values, &time)) ||
-        find_server(feed, &group) != ROW_ADDED)
+        !record_keys_group(reader, &group) || !record_keys_weight(reader, &weight))
         return ROW_BAD;
-    struct slice key = record_reader_key(reader);
-    char label[1 + sizeof(uint64_t)] = {CLIENT_TEXT};
-    memcpy(label + 1, &(uint64_t){hash_bytes(key, feed->hash_seed)}, sizeof(uint64_t));
-    if (key.size)
-        batch_add(&feed->batch, time, group, 0, (struct slice){label, sizeof label});
+    struct slice key = record_keys_key(reader);
+    if (!key.size)
+        return reader->is_bad || record_keys_note_lack(reader) ? ROW_ADDED : ROW_FATAL;
+    uint32_t number = reader->reading.groups.count || !feed->servers.count
+                          ? names_find(&feed->servers, group)
+                          : 0;
+    if (number == NAMES_ABSENT && !utf8_is_valid(group.data, group.size))
+        return refuse_encoding(feed);
+    number = number == NAMES_ABSENT ? names_add(&feed->servers, group) : number;
+    struct buffer *label = &reader->values.label;
+    label->size = 0;
+    buffer_add_byte(label, CLIENT_TEXT);
+    buffer_add(label, &(uint64_t){hash_bytes(key, feed->hash_seed)}, sizeof(uint64_t));
+    if (reader->reading.keeps_text) {
+        buffer_add(label, &weight, sizeof weight);
+        buffer_add(label, key.data, key.size < KEY_TEXT_LIMIT ? key.size : KEY_TEXT_LIMIT);
+    }
+    batch_add(&feed->batch, time, number, 0, buffer_slice(label));
     return ROW_ADDED;
 }
 
@@ -132,7 +147,8 @@ static bool add_record(struct row_reader *feed)
         record->fields[record->more_role] = record->more.items[feed->more_done++];
     else
         feed->more_done = 0, feed->more_count = record->more.count;
-    return add_row(feed) == ROW_ADDED || record_reader_reject(reader);
+    enum outcome outcome = add_row(feed);
+    return outcome == ROW_ADDED || (outcome == ROW_BAD && record_reader_reject(reader));
 }
 
 /* Fills the batch from the lines in memory. */
@@ -169,7 +185,7 @@ static void note_lone_server(struct row_reader *feed)
     const struct record_reader *reader = &feed->reader;
     if (feed->said_one_server || feed->servers.count != 1 || reader->reading.purpose == READ_KEYS ||
         reader->reading.needs_end || reader->recording.present || reader->files.is_copy ||
-        reader->reading.is_part)
+        reader->reading.part_of)
         return;
     feed->said_one_server = true;
     program_warn("every request is to one server, '%.*s', so there can be no pairs: name the field "
@@ -183,7 +199,7 @@ static enum step finish(struct row_reader *feed)
     if (feed->serverless_rows)
         program_warn("left out %" PRIu64 " request%s that reached no server", feed->serverless_rows,
                      feed->serverless_rows == 1 ? "" : "s");
-    if (feed->good_rows || feed->reader.reading.is_part)
+    if (feed->good_rows || feed->reader.reading.part_of)
         return STEP_END;
     error_record("%s: %s", feed->reader.text.input.name,
                  feed->reader.files.unchosen ? "no row meets --where, --since and --until"

@@ -55,13 +55,13 @@ static bool is_wrapped(struct slice text, char open, char close)
     return text.size >= 2 && text.data[0] == open && text.data[text.size - 1] == close;
 }
 
-struct slice fields_clean(struct slice field, char separator, struct buffer *copies)
+struct slice fields_unquote(struct slice field, char separator, struct buffer *copies)
 {
     field = slice_trim(field);
     bool quoted = is_wrapped(field, '"', '"');
     if (!quoted && !(separator == SEPARATOR_BLANKS && is_wrapped(field, '[', ']')))
         return field;
-    field = slice_trim((struct slice){field.data + 1, field.size - 2});
+    field = (struct slice){field.data + 1, field.size - 2};
     if (!quoted || !memchr(field.data, '"', field.size))
         return field;
 
@@ -72,4 +72,9 @@ struct slice fields_clean(struct slice field, char separator, struct buffer *cop
         copies->data[copies->size++] = field.data[at];
     }
     return slice_between(start, copies->data + copies->size);
+}
+
+struct slice fields_clean(struct slice field, char separator, struct buffer *copies)
+{
+    return slice_trim(fields_unquote(field, separator, copies));
 }

@@ -13,3 +13,6 @@ size_t fields_count(struct slice line, char separator);
 /* The field's text: without space around it, its quotes or brackets, and the escapes of quotes.
  * If that needs a copy it is appended to `copies`, which must have room reserved. */
 struct slice fields_clean(struct slice field, char separator, struct buffer *copies);
+
+/* The same, but it keeps the space inside quotes. */
+struct slice fields_unquote(struct slice field, char separator, struct buffer *copies);

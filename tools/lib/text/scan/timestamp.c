@@ -237,6 +237,12 @@ static bool starts_as_date(struct slice text)
     return text.size >= 13 && (text.data[4] == '-' || text.data[4] == '/' || text.data[2] == '/');
 }
 
+/* Mon Feb 09 17:36:20 +0000 2015 */
+static bool is_as_in_tweets(struct slice text)
+{
+    return text.size == 30 && text.data[3] == ' ' && text.data[13] == ':';
+}
+
 bool timestamp_parse(struct timestamp_reader *reader, struct slice text, int64_t *time)
 {
     if (reader->format)
@@ -246,6 +252,8 @@ bool timestamp_parse(struct timestamp_reader *reader, struct slice text, int64_t
                    : parse_by_format(reader->format, text, time);
     if (text.size == 15 && text.data[3] == ' ')
         return parse_by_format("%b %d %T", text, time);
+    if (is_as_in_tweets(text))
+        return parse_by_format("%a %b %d %T %z %Y", text, time);
     /* As milliseconds this would be past the year 2600. */
     if (text.size == 14 && slice_starts_with(text, "20") &&
         parse_by_format("%Y%m%d%H%M%S", text, time))
@@ -255,7 +263,7 @@ bool timestamp_parse(struct timestamp_reader *reader, struct slice text, int64_t
 
 bool timestamp_is_date(struct slice text)
 {
-    return starts_as_date(text) &&
+    return (starts_as_date(text) || is_as_in_tweets(text)) &&
            timestamp_parse(&(struct timestamp_reader){}, text, &(int64_t){});
 }
 

@@ -2,11 +2,6 @@
 
 #include "base/clock.h"
 
-static void add_real(struct buffer *out, double real)
-{
-    frame_add_text(out, (struct slice){(const char *)&real, sizeof real});
-}
-
 bool export_set_name(struct export_header *header, const char *name)
 {
     return slice_to_string(slice_of(name), header->name, sizeof header->name) ||
@@ -18,8 +13,8 @@ void export_write_header(struct buffer *out, const struct export_header *header)
     buffer_add(out, EXPORT_MAGIC, FRAMES_MAGIC_SIZE);
     size_t frame = frame_open(out);
     const struct shape *shape = &header->shape;
-    add_real(out, shape->epsilon);
-    add_real(out, shape->delta);
+    frame_add_real(out, shape->epsilon);
+    frame_add_real(out, shape->delta);
     const uint64_t numbers[] = {
         shape->width,  shape->depth,         shape->seed, (uint64_t)header->slide,
         header->clock, header->text_clients, header->live};
@@ -29,21 +24,11 @@ void export_write_header(struct buffer *out, const struct export_header *header)
     frame_close(out, frame);
 }
 
-/* Between `least` and 0.99. */
-static double take_fraction(struct frame_cursor *cursor, double least)
-{
-    double real = 0;
-    struct slice bytes = frame_text(cursor, sizeof real);
-    memcpy(&real, bytes.data, bytes.size);
-    cursor->failed |= !(real >= least && real <= 0.99);
-    return cursor->failed ? 0.5 : real;
-}
-
 bool export_read_header(struct slice body, struct export_header *header)
 {
     struct frame_cursor cursor = {body};
-    double epsilon = take_fraction(&cursor, SHAPE_LEAST_EPSILON);
-    double delta = take_fraction(&cursor, SHAPE_LEAST_DELTA);
+    double epsilon = frame_real(&cursor, SHAPE_LEAST_EPSILON, 0.99);
+    double delta = frame_real(&cursor, SHAPE_LEAST_DELTA, 0.99);
     uint64_t width = frame_number(&cursor, UINT32_MAX);
     uint64_t depth = frame_number(&cursor, UINT32_MAX);
     header->shape = shape_for(epsilon, delta, frame_number(&cursor, UINT64_MAX));
