@@ -6,7 +6,7 @@
 # make test-spark  installs pyspark with micromamba, and tests cms-spark on a local cluster
 # make lint      checks the code and the manual; lint-deps installs what that needs, and the
 #                programs without which a few tests are skipped
-# make bench     times the programs beside their peers
+# make bench     times the programs beside their peers, which it installs with micromamba
 # make dist      packs the last commit as build/cms-VERSION.tar.gz
 # make test-aarch64  cross-builds the core programs, and compares their reports under qemu
 # make install   honours PREFIX and DESTDIR, as does uninstall
@@ -197,9 +197,13 @@ lint:
 	mypy --strict --cache-dir $(BUILD)/mypy --ignore-missing-imports tools/cms-spark tests/bench
 	mandoc -Tlint -Wwarning $(PAGES)
 
-bench:
+PEERS ?= $(abspath $(BUILD))/peers
+$(PEERS)/bin/duckdb:
+	micromamba create -q -y -p $(PEERS) -c conda-forge duckdb-cli polars
+
+bench: $(PEERS)/bin/duckdb
 	$(SUBMAKE) all
-	$(IN_BUILD) CMS_SAMPLES=$(abspath $(SAMPLES)) CMS_SPARK=$(SPARK_ENVIRONMENT) \
+	$(IN_BUILD) CMS_PEERS=$(PEERS) CMS_SAMPLES=$(abspath $(SAMPLES)) CMS_SPARK=$(SPARK_ENVIRONMENT) \
 		python3 -B tests/bench/bench.py $(CASES)
 
 RELEASE = cms-$(shell sed -n 's/.*PROGRAM_VERSION "\(.*\)"/\1/p' tools/lib/base/program.h)

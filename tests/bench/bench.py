@@ -1,18 +1,18 @@
 """Times the programs beside their peers. Arguments choose cases; cms(7) gives the method."""
 
 import os
-import shutil
-import socket
 import sys
-import threading
 from collections.abc import Callable
 from pathlib import Path
 
+import features
 import live
 import peers
+import side_tools
 import sweep
 import workloads
-from timing import DUCKDB, RUNS, beside_duckdb, best_time, in_turns, pipeline, shell, stages, total
+from timing import (beside_peers, beside_readers, in_turns, peak_memory, pipeline, shell, stages,
+                    total)
 
 
 def bulk_file() -> Path:
@@ -21,7 +21,7 @@ def bulk_file() -> Path:
 
 def bulk() -> str:
     path = bulk_file()
-    return beside_duckdb(pipeline(path), peers.one_window(path, 3000))
+    return beside_peers(pipeline(path), peers.one_window(path, 3000))
 
 
 def replay_file() -> Path:
@@ -29,31 +29,24 @@ def replay_file() -> Path:
 
 
 def replay() -> str:
-    return beside_duckdb(pipeline(replay_file(), "--slide 2"), peers.replay(replay_file(), 3000))
+    return beside_peers(pipeline(replay_file(), "--slide 2"), peers.replay(replay_file(), 3000))
 
 
 def replay_zipf() -> str:
     path = workloads.generated("zipf.csv", "--dotted --timed --zipf 0.8 300 2000 26")
-    return beside_duckdb(pipeline(path, "--slide 2"), peers.replay(path, 3000))
+    return beside_peers(pipeline(path, "--slide 2"), peers.replay(path, 3000))
 
 
 def through_nc() -> str:
-    listener = socket.create_server(("127.0.0.1", 0))
-
-    def serve() -> None:
-        while True:
-            with listener.accept()[0] as client, bulk_file().open("rb") as file:
-                client.sendfile(file)
-
-    bulk_file()
-    threading.Thread(target=serve, daemon=True).start()
-    nc = f"nc 127.0.0.1 {listener.getsockname()[1]} </dev/null"
+    nc = f"nc 127.0.0.1 {features.serve(bulk_file())} </dev/null"
     alone, seconds = in_turns(f"{nc} | cat >/dev/null",
                               f"{nc} | {stages(Path('-'), pairs='--tau 3000')}")
     return f"{seconds:.3f} s, {alone / seconds:.0%} of the rate of nc into cat ({alone:.3f} s)"
 
 
 def without_avx512() -> str:
+    if "avx512" not in Path("/proc/cpuinfo").read_text():
+        return "not run: this processor has no AVX-512 to turn off"
     shares = []
     for path, options in ((bulk_file(), ("", "--tau 3000")), (replay_file(), ("--slide 2",))):
         line = stages(path, *options)
@@ -89,14 +82,14 @@ def past_the_hold() -> str:
     for name, path, tau in (("pooled", workloads.pooled(), 3000),
                             ("needle", workloads.needles(), 3000),
                             ("Zipf", workloads.own_zipf(), 25000)):
-        best = {"shared clients only": peers.one_window(path, tau)["shared clients only"]}
-        lines.append(f"{name} " + beside_duckdb(pipeline(path, pairs=f"--tau {tau}"), best))
+        job = peers.one_window(path, tau, client="UINTEGER")
+        lines.append(f"{name} " + beside_peers(pipeline(path, pairs=f"--tau {tau}"), job))
     return "\n    ".join(lines)
 
 
 def skewed_servers() -> str:
     path = workloads.generated("zipf-1000.csv", "--servers 1000 --timed --zipf 0.8 120 5000 26")
-    return beside_duckdb(pipeline(path, "--slide 2"), peers.replay(path, 3000))
+    return beside_peers(pipeline(path, "--slide 2"), peers.replay(path, 3000, client="INTEGER"))
 
 
 def busy_servers() -> str:
@@ -111,14 +104,14 @@ def many_servers() -> str:
     path = workloads.generated("many.csv", "--servers 10000 --timed 120 20000 26")
     ours = pipeline(path, "--slide 2", "--tau 30")
     return (f"{120 / ours[0]:.1f} times as fast as the stream, "
-            + beside_duckdb(ours, peers.replay(path, 30)))
+            + beside_peers(ours, peers.replay(path, 30, client="INTEGER")))
 
 
 def zeek() -> str:
     path = Path(os.environ.get("CMS_SAMPLES", "")) / "zeek-ssl.log"
     if not path.exists():
         return "not run: it needs SAMPLES=DIRECTORY"
-    return beside_duckdb(pipeline(path), peers.zeek(path, 3000))
+    return beside_peers(pipeline(path), peers.zeek(path, 3000))
 
 
 def half_year() -> str:
@@ -127,66 +120,13 @@ def half_year() -> str:
     return f"{seconds:.1f} s for {int(lines) - 1} reports"
 
 
-def log_case(make: Callable[[], Path], read: Callable[[Path], peers.Plans]) -> Callable[[], str]:
-    """DuckDB only reads, so it is set beside cms-parse, and then beside the whole pipeline."""
-    def measure() -> str:
-        whole, reports = pipeline(make())
-        parsing = shell(f"cms-parse '{make()}' >/dev/null")[0]
-        return (f"all stages {whole:.3f} s; cms-parse "
-                + beside_duckdb((parsing, reports), read(make()), same_job=False))
-
-    return measure
+def log_case(make: Callable[[], Path], read: Callable[[Path], peers.Job]) -> Callable[[], str]:
+    return lambda: beside_readers(pipeline(make()), read(make()))
 
 
-def beside(ours: str, peer: str, name: str) -> str:
-    if not shutil.which(name.split()[0]):
-        sys.exit(f"this case needs {name.split()[0]}")
-    seconds, peer_seconds = shell(ours)[0], shell(peer)[0]
-    return f"{seconds:.3f} s, {peer_seconds / seconds:.1f}x {name} ({peer_seconds:.2f} s)"
-
-
-def peak_memory(line: str) -> float:
-    """In MB. GNU time is a small process, whose own memory does not blur the figure."""
-    return int(shell(f"{{ env time -f %M {line} >/dev/null; }} 2>&1", runs=1)[1]) / 1000
-
-
-def bloom() -> str:
-    keys, ours = workloads.keys(), workloads.BUILD / "bench" / "filter"
-    theirs, awk = f"{ours}.dcso", "awk '!s[$0]++'"
-    return "\n    ".join([
-        "add " + beside(f"rm -f {ours}; cms-bloom add --capacity 10000000 {ours} {keys}",
-                        f"bloom create -p 0.001 -n 10000000 {theirs} <{keys}", "bloom create"),
-        "check " + beside(f"cms-bloom check {ours} {keys} >/dev/null",
-                          f"bloom check {theirs} <{keys} >/dev/null", "bloom check"),
-        "new " + beside(f"cms-bloom new <{keys} >/dev/null", f"{awk} {keys} >/dev/null", awk)
-        + f", in {peak_memory(f'cms-bloom new <{keys}'):.0f} MB"
-        + f" against {peak_memory(f'{awk} {keys}'):.0f} MB",
-    ])
-
-
-def distinct_beside_duckdb(path: Path, options: str, key: str, rows: str) -> str:
-    seconds, count = shell(f"cms-distinct {options} '{path}'")
-    query = [DUCKDB, "-csv", "-noheader", "-c"]
-    peer_seconds, peer_count = best_time(
-        [*query, f"SELECT approx_count_distinct({key}) FROM {rows}"], RUNS)
-    exact = int(best_time([*query, f"SELECT count(DISTINCT {key}) FROM {rows}"], 1)[1])
-    return (f"{seconds:.3f} s, {peer_seconds / seconds:.1f}x DuckDB ({peer_seconds:.2f} s); "
-            f"off by {int(count) / exact - 1:.2%}, DuckDB by {int(peer_count) / exact - 1:.2%}")
-
-
-def distinct() -> str:
-    keys, log = workloads.keys(), workloads.json_log()
-    objects = f"read_ndjson('{log}', columns = {{'request': 'STRUCT(remote_ip VARCHAR)'}})"
-    return "\n    ".join([
-        "lines " + distinct_beside_duckdb(keys, "", "key", peers.rows_of(keys, {"key": "VARCHAR"})),
-        "JSON " + distinct_beside_duckdb(log, "--key request.remote_ip", "request.remote_ip",
-                                         objects),
-    ])
-
-
-def sample() -> str:
-    keys = workloads.keys()
-    return beside(f"cms-sample {keys}", f"shuf -n 100 {keys}", "shuf -n")
+def exact() -> str:
+    ours = shell(f"cms-parse {bulk_file()} | cms-exact --tau 3000 | cms-report")
+    return beside_peers(ours, peers.one_window(bulk_file(), 3000))
 
 
 def spark() -> str:
@@ -209,7 +149,7 @@ def export() -> str:
         trace = workloads.generated(f"site-{rate}.csv", f"--timed {slides} {rate} 26")
         saved = trace.with_suffix(".cms")
         shell(f"cms-parse {trace} | cms-sketch --export >{saved}", runs=1)
-        seconds, _ = shell(f"cms-merge {f'{saved} ' * 20} >/dev/null")
+        seconds, _ = shell(f"cms-merge --keep-copies {f'{saved} ' * 20} >/dev/null")
         lines.append(f"{rate} rows/s: {saved.stat().st_size // slides} bytes a slide, "
                      f"merged in {seconds / 20 / slides * 1e3:.2f} ms a site")
     return "\n    ".join(lines)
@@ -229,17 +169,22 @@ CASES: dict[str, Callable[[], str]] = {
     "csv": log_case(workloads.csv_log, peers.read_csv),
     "access": log_case(workloads.access_log, peers.read_access_log),
     "json": log_case(workloads.json_log, peers.read_json),
+    "gzip": log_case(workloads.gzipped_json_log, peers.read_json),
+    "overview": features.overview,
+    "questions": features.questions,
+    "features": features.options,
     "clients": sweep.clients,
     "servers": sweep.servers,
     "windows": sweep.windows,
     "small": sweep.small,
-    "exact": sweep.exact,
+    "exact": exact,
     "nc": through_nc,
     "avx2": without_avx512,
     "scale": scale,
-    "bloom": bloom,
-    "distinct": distinct,
-    "sample": sample,
+    "topk": side_tools.topk,
+    "bloom": side_tools.bloom,
+    "distinct": side_tools.distinct,
+    "sample": side_tools.sample,
     "export": export,
     "spark": spark,
     "live": live.measure,

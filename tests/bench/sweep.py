@@ -1,20 +1,19 @@
-"""The pair count on inputs unlike the headline ones, beside DuckDB's plan for shared clients."""
+"""The pair count on inputs unlike the headline ones."""
 
 from collections.abc import Callable
 from pathlib import Path
 
 import peers
 import workloads
-from timing import beside_duckdb, pipeline, shell
+from timing import beside_peers, pipeline, shell
 
 ROWS = "--seed 7 1500 2000 27"
 TIMED_ROWS = "--seed 7 --timed --dotted 120 20000 27"
-TAU = 100_000
+TAU = 3000
 
 
-def compare(name: str, ours: tuple[float, str], plans: peers.Plans) -> str:
-    plan = {"shared": plans["shared clients only"]}
-    return f"\n    {name}: " + " ".join(beside_duckdb(ours, plan).split())
+def compare(name: str, ours: tuple[float, str], job: peers.Job) -> str:
+    return f"\n    {name}: {beside_peers(ours, job)}"
 
 
 def respelled(name: str, spell: Callable[[str, int], str]) -> Path:
@@ -36,7 +35,9 @@ def clients() -> str:
         path = respelled(f"{name.split()[0]}.csv", spell)
         ours = shell(f"cms-parse {'--text-clients' * (name == 'text')} {path} | cms-sketch | "
                      f"cms-pairs --tau {TAU} | cms-report")
-        lines += compare(name, ours, peers.one_window(path, TAU, "VARCHAR"))
+        lines += compare(name, ours, peers.one_window(
+            path, TAU, "VARCHAR" if name == "named servers" else "USMALLINT",
+            "INTEGER" if name == "integers" else "VARCHAR"))
     return lines
 
 
@@ -69,11 +70,3 @@ def windows() -> str:
 def small() -> str:
     path = workloads.generated("small.csv", "--seed 7 --timed --dotted 10 100 27")
     return compare("1,000 rows", pipeline(path, "--slide 2", "--tau 1"), peers.replay(path, 1))
-
-
-def exact() -> str:
-    path = workloads.generated("integers.csv", ROWS)
-    timed = workloads.generated("timed-100.csv", TIMED_ROWS)
-    line = f"cms-exact --slide 2 --tau {TAU} {{}} | cms-report"
-    return (compare("one window", shell(line.format(path)), peers.one_window(path, TAU))
-            + compare("replay", shell(line.format(timed)), peers.replay(timed, TAU)))

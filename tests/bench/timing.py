@@ -1,7 +1,6 @@
-"""Runs and times command lines, ours and DuckDB's."""
+"""Runs and times command lines, ours and the peers'."""
 
 import os
-import shutil
 import statistics
 import subprocess
 import sys
@@ -11,10 +10,12 @@ from pathlib import Path
 import peers
 import workloads
 
-RUNS = 7
+RUNS = 5
 TURNS = 31
-LONG_RUN = 4  # seconds; a run this long is not repeated
-DUCKDB = os.environ.get("DUCKDB", "duckdb")
+LONG_RUN = 3  # seconds; a run this long is not repeated
+PEERS = Path(os.environ["CMS_PEERS"]) / "bin"
+DUCKDB = [str(PEERS / "duckdb"), "-csv", "-noheader", "-c"]
+POLARS = [str(PEERS / "python"), str(Path(__file__).with_name("polars_plans.py"))]
 
 
 def best_time(command: list[str], runs: int) -> tuple[float, str]:
@@ -56,24 +57,36 @@ def total(reports: str, column: int) -> int:
     return sum(int(line.split("\t")[column]) for line in reports.splitlines()[1:])
 
 
-def beside_duckdb(ours: tuple[float, str], plans: peers.Plans, same_job: bool = True) -> str:
-    """Also checks that both did the same job: DuckDB's answer must be within our stated doubt."""
-    if not shutil.which(DUCKDB):
-        sys.exit("this case needs DuckDB's command line: put it on PATH or name it in DUCKDB")
+def run_plan(plan: str | list[str]) -> tuple[float, int]:
+    if isinstance(plan, str):
+        seconds, output = best_time([*DUCKDB, plan], RUNS)
+        return seconds, int(output.split(",")[0])
+    runs: list[tuple[float, int]] = []
+    while len(runs) < RUNS and not (runs and min(runs)[0] > LONG_RUN):
+        answer, took = best_time([*POLARS, *plan], 1)[1].split()
+        runs.append((float(took), int(answer)))
+    return min(runs)
+
+
+def compared(seconds: float, answer: int, unsure: int, job: peers.Job) -> str:
+    """A ratio counts only beside both answers, and every plan's must be within our stated doubt."""
+    results = sorted((*run_plan(plan), name) for name, plan in job.plans.items())
+    for _, exact, name in results:
+        if abs(exact - answer) > unsure:
+            sys.exit(f"{name} says {exact}, and we say {answer} +- {unsure}")
+    ratios = ", ".join(f"{took / seconds:.1f}x {name} ({took:.2f} s)" for took, _, name in results)
+    return f"{seconds:.3f} s: {ratios}; {job.asked}: {answer} +- {unsure}, exactly {results[0][1]}"
+
+
+def beside_peers(ours: tuple[float, str], job: peers.Job) -> str:
     seconds, reports = ours
-    lines = [f"{seconds:.3f} s"]
-    for name, query in plans.items():
-        peer_seconds, answer = best_time([DUCKDB, "-csv", "-noheader", "-c", query], RUNS)
-        exact = int(answer.split(",")[0])
-        rows = int(reports.splitlines()[-1].split("\t")[0])
-        if same_job:
-            agrees = exact <= total(reports, 3)
-            agrees &= abs(exact - total(reports, 1)) <= total(reports, 6)
-        else:
-            agrees = exact == rows
-        if not agrees:
-            sys.exit(f"DuckDB's answer, {exact}, does not agree with ours")
-        lines.append(f"{peer_seconds / seconds:5.1f}x DuckDB, {name} ({peer_seconds:.2f} s)")
-        if same_job:
-            lines[-1] += f"; pairs {total(reports, 1)} +- {total(reports, 6)}, exactly {exact}"
-    return "\n    ".join(lines)
+    return compared(seconds, total(reports, 1), total(reports, 6), job)
+
+
+def beside_readers(ours: tuple[float, str], job: peers.Job) -> str:
+    return compared(ours[0], int(ours[1].splitlines()[-1].split("\t")[0]), 0, job)
+
+
+def peak_memory(line: str) -> float:
+    """In MB. GNU time is a small process, whose own memory does not blur the figure."""
+    return int(shell(f"{{ env time -f %M {line} >/dev/null; }} 2>&1 | tail -1", runs=1)[1]) / 1000

@@ -26,8 +26,7 @@ def cached(name: str, make: Callable[[Path], object]) -> Path:
 
 
 def generated(name: str, arguments: str) -> Path:
-    command = f"cms-gen --stdout --unpaced {arguments} >"
-    return cached(name, lambda path: subprocess.run(f"{command} '{path}'", shell=True, check=True))
+    return by_shell(name, f"cms-gen --stdout --unpaced {arguments}")
 
 
 def written(name: str, lines: Iterator[str]) -> Path:
@@ -111,8 +110,7 @@ def one_window(name: str, client: str) -> Path:
     """30 million rows at 100 servers. `client` is an awk expression of the row i and server s."""
     program = ("BEGIN { srand(1); for (i = 0; i < 3e7; i++) "
                f'{{ s = int(rand() * 100); printf "%d,%.0f\\n", s, {client} }} }}')
-    return cached(name, lambda path: subprocess.run(f"awk '{program}' >'{path}'", shell=True,
-                                                    check=True))
+    return by_shell(name, f"awk '{program}'")
 
 
 def pooled() -> Path:
@@ -129,3 +127,31 @@ def own_zipf() -> Path:
     """Each server ranks the same 10 million clients in an order of its own, by Zipf 0.8."""
     rank = "int((24 * rand() + 1) ^ 5)"
     return one_window("own-zipf.csv", f"({rank} * (2 * s + 1) * 7919 + s * 1234577) % 10000019")
+
+
+def by_shell(name: str, line: str) -> Path:
+    return cached(name, lambda path: subprocess.run(f"{line} >'{path}'", shell=True, check=True))
+
+
+def gzipped_json_log() -> Path:
+    return by_shell("log.jsonl.gz", f"gzip <'{json_log()}'")
+
+
+def large_access_log() -> Path:
+    """1 GB: the access log on three days."""
+    line = f"for day in 14 15 16; do sed s,14/Nov,$day/Nov, '{access_log()}'; done"
+    return by_shell("large.log", line)
+
+
+def zipf_keys(name: str, count: float) -> Path:
+    """10 million lines, by Zipf 1."""
+    return by_shell(name, "awk 'BEGIN { srand(1); for (i = 0; i < 1e7; i++) "
+                          f"printf \"/articles/%d\\n\", {count} ^ rand() }}'")
+
+
+def skewed_keys() -> Path:
+    return zipf_keys("skewed-keys.txt", 1e7)
+
+
+def few_keys() -> Path:
+    return zipf_keys("few-keys.txt", 1e4)
