@@ -16,7 +16,7 @@ BUILD ?= build
 CFLAGS ?= -O3 -g
 CXXFLAGS ?= $(CFLAGS)
 
-COMPRESSORS = zlib1g-dev libbz2-dev liblzma-dev libzstd-dev liblz4-dev
+COMPRESSORS = zlib1g-dev libbz2-dev liblzma-dev libzstd-dev liblz4-dev libisal-dev
 PACKAGES = build-essential libxxhash-dev libsimdjson-dev libncurses-dev libpcre2-dev libarchive-dev \
 	$(COMPRESSORS) netcat-openbsd bzip2 xz-utils bats python3 zstd tmux gnuplot-nox graphviz procps libfaketime time
 LINT_PACKAGES = clang-22 libclang-rt-22-dev clang-format-22 clang-tidy-22 shellcheck mandoc flake8 \
@@ -29,7 +29,7 @@ C_FLAGS = -std=c23 -pthread -ffp-contract=off -fno-math-errno -Wstrict-prototype
 CXX_FLAGS = -std=c++23 -DNDEBUG -DSIMDJSON_THREADS_ENABLED=1 $(WARNINGS) $(SOURCE_FLAGS)
 # Shared, these would bring in XML and cryptography, and double the time that each stage takes to start.
 STATIC_LIBRARIES = -Wl,-Bstatic -lpcre2-8 -larchive -lz -lbz2 -llzma -lzstd -llz4 -Wl,-Bdynamic
-LIBRARIES = -pthread -Wl,--as-needed -lsimdjson -lstdc++ $(STATIC_LIBRARIES) -lncursesw -ltinfo -lm
+LIBRARIES = -pthread -Wl,--as-needed -lsimdjson -lisal -lstdc++ $(STATIC_LIBRARIES) -lncursesw -ltinfo -lm
 
 # Each *_kernel.c is compiled once for each instruction set; tools/lib/base/cpu.c chooses.
 KERNEL_FLAGS_avx2 = -DKERNEL_AVX2 -mavx2 -mbmi -mbmi2 -mpopcnt
@@ -71,7 +71,7 @@ $(LIBRARY): $(LIBRARY_OBJECTS)
 	$(AR) qcs $@ $^
 
 # Says in one line what is missing, before the compiler says it in hundreds.
-HEADERS = xxhash.h curses.h simdjson.h pcre2.h archive.h zlib.h zstd.h lz4.h
+HEADERS = xxhash.h curses.h simdjson.h pcre2.h archive.h isa-l/igzip_lib.h zlib.h zstd.h lz4.h
 preprocesses = printf $(1) | $(CC) $(CPPFLAGS) -E - >/dev/null 2>&1
 toolchain:
 	@$(if $(shell $(call preprocesses,'\043if __GNUC__ < 16 && __clang_major__ < 22\n\043error\n\043endif') || echo no),\

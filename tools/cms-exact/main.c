@@ -70,6 +70,7 @@ int main(int argc, char **argv)
     settings.hold = HOLD_ALL;
     window = (struct window){settings, .must_go_on = !source->stored};
     finder = pairs_create(&writer.query, nullptr);
+    pairs_replica(finder)->held.is_final = pacing_is_one_window(&settings.pacing);
     while (program_goes_on(slide_clock_read(&slides, source))) {
         for (enum slide_event event; (event = slide_clock_next(&slides));) {
             if (event == SLIDE_ROWS) {

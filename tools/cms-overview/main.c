@@ -83,6 +83,7 @@ int main(int argc, char **argv)
     static struct snapshot_maker maker;
     survey.slide = slides.closed;
     survey.finder = pairs_create((struct pair_query[]){survey_first_query()}, &shape);
+    pairs_replica(survey.finder)->held.is_final = true;
     program_check(pairs_apply(survey.finder, snapshot_of_whole(&maker, &window)) &&
                   survey_make(&survey, slides.span));
     if (as_results)

@@ -91,7 +91,7 @@ static void write_head(struct buffer *out, const struct survey *survey,
     buffer_add_string(out, ": ");
     prose_counted(out, survey->slide.updates, "request");
     buffer_add_string(out, window->level ? " from more than " : " from ");
-    prose_counted(out, window->held.client_count, "client");
+    prose_counted(out, window->held.client_count + window->held.lone_count, "client");
     buffer_add_string(out, " to ");
     prose_counted(out, survey->findings.servers, "server");
     buffer_add_byte(out, '\n');

@@ -87,6 +87,7 @@ int main(int argc, char **argv)
     results_write_header(&output, &writer, &lines.pacing);
     finder = pairs_create(&writer.query, &segment.shape);
     pairs_replica(finder)->held.is_frugal = lines.pacing.clock == STREAM_ARRIVAL;
+    pairs_replica(finder)->held.is_final = pacing_is_one_window(&lines.pacing);
     struct place place = {};
     struct slide_line line;
     struct slice fields;

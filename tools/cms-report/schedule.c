@@ -5,11 +5,6 @@
 
 constexpr int64_t usual_interval = 2 * SECOND;
 
-static bool is_one_report(const struct pacing *pacing)
-{
-    return pacing->clock == STREAM_UNTIMED || pacing->window == WINDOW_ALL;
-}
-
 bool schedule_open(struct schedule *schedule, const char *path, int64_t every)
 {
     if (!results_open(&schedule->results, path))
@@ -17,7 +12,7 @@ bool schedule_open(struct schedule *schedule, const char *path, int64_t every)
     const struct pacing *pacing = &schedule->results.lines.pacing;
     schedule->every =
         every ? every : time_round_down(usual_interval - 1, pacing->slide) + pacing->slide;
-    if (schedule->every % pacing->slide && !is_one_report(pacing))
+    if (schedule->every % pacing->slide && !pacing_is_one_window(pacing))
         program_misuse(
             "--every %.10g needs a result that often, but the window slides by %.10g s: "
             "make --every a multiple of that, or give cms-sketch a --slide that divides it",
@@ -54,9 +49,9 @@ static void start(struct schedule *schedule)
     int64_t first = schedule->line.slide.time;
     bool from_zero = pacing->clock == STREAM_ARRIVAL || pacing->clock == STREAM_UNTIMED;
     schedule->origin = from_zero ? 0 : time_round_down(first - pacing->slide, schedule->every);
-    if (is_one_report(pacing) && !from_zero)
+    if (pacing_is_one_window(pacing) && !from_zero)
         schedule->origin = first - schedule->line.span;
-    schedule->due = is_one_report(pacing) ? first : schedule->origin + schedule->every;
+    schedule->due = pacing_is_one_window(pacing) ? first : schedule->origin + schedule->every;
     schedule->held = schedule->line;
     schedule->last_busy = first;
     schedule->started = true;

@@ -248,7 +248,8 @@ def start_spark(arguments: argparse.Namespace) -> Any:
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     settings.setAll([tuple(entry.split("=", 1)) for entry in arguments.conf])
     spark = SparkContext(conf=settings)
-    libraries = re.findall(r"=> (\S*libsimdjson\S*)", local("ldd $(command -v cms-parse)").decode())
+    libraries = re.findall(r"=> (\S*lib(?:simdjson|isal)\S*)",
+                           local("ldd $(command -v cms-parse)").decode())
     for file in [str(PROGRAMS / name) for name in SHIPPED] + libraries:
         spark.addFile(file)
     return spark

@@ -10,14 +10,6 @@
 constexpr int CHUNK = 512;
 constexpr int LANES = 16;
 
-static void hash(const struct shape *shape, const struct count *restrict counts, size_t count,
-                 uint64_t *restrict hashes)
-{
-    uint64_t seed = shape->hash_seed;
-    for (size_t i = 0; i < count; i++)
-        hashes[i] = hash_word(counts[i].key, seed);
-}
-
 /* It goes row after row, so that one row at a time is in the L1 cache. */
 ALWAYS_INLINE uint32_t update_chunk(const struct shape *shape, void *restrict cells,
                                     const struct count *restrict counts, size_t count,
@@ -28,6 +20,9 @@ ALWAYS_INLINE uint32_t update_chunk(const struct shape *shape, void *restrict ce
     alignas(64) uint32_t steps[CHUNK];
     alignas(64) uint32_t indexes[SHAPE_MOST_DEPTH][CHUNK + LANES];
     uint64_t seed = shape->hash_seed;
+#if !defined __AVX512F__ && !defined __clang__
+#pragma GCC novector /* which has no 64-bit multiplication to gain by */
+#endif
     for (size_t i = 0; i < count; i++) {
         uint64_t bits = hash_word(counts[i].key, seed);
         low[i] = (uint32_t)bits;
@@ -204,5 +199,5 @@ static void add_scaled(uint64_t *restrict sums, const uint32_t *restrict counts,
         sums[i] -= (uint64_t)factor * counts[i];
 }
 
-const struct cells_kernel KERNEL_NAME(cells_kernel) = {hash,    update,  add,  largest,
-                                                       convert, product, tile, add_scaled};
+const struct cells_kernel KERNEL_NAME(cells_kernel) = {update,  add,  largest,   convert,
+                                                       product, tile, add_scaled};

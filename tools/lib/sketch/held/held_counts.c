@@ -223,6 +223,103 @@ static bool apply_span(struct held_counts *held, struct count_span span, const s
     return true;
 }
 
+/* Two bits for each place: whether a count has come to it, and whether another has. */
+struct repeat_filter {
+    uint8_t *bytes;
+    size_t places;
+};
+
+ALWAYS_INLINE size_t place_in(struct repeat_filter filter, uint64_t key)
+{
+    return hash_scale(hash_quickly(key), filter.places);
+}
+
+constexpr size_t FILTER_AHEAD = 48;
+
+/* Returns how many places have several counts. */
+static size_t find_repeats(struct repeat_filter filter, struct count_span span)
+{
+    size_t repeats = 0;
+    for (size_t i = 0; i < span.count; i++) {
+        if (i + FILTER_AHEAD < span.count)
+            __builtin_prefetch(
+                &filter.bytes[place_in(filter, span.items[i + FILTER_AHEAD].key) / 4]);
+        size_t place = place_in(filter, span.items[i].key);
+        unsigned bits = filter.bytes[place / 4] >> place % 4 * 2 & 3;
+        repeats += bits == 1;
+        filter.bytes[place / 4] |= (uint8_t)(((bits << 1 & 2) | 1) << place % 4 * 2);
+    }
+    return repeats;
+}
+
+static bool apply_repeats(struct held_counts *held, struct repeat_filter filter,
+                          struct count_span span, const struct shape *shape, unsigned level)
+{
+    struct count chosen[1024];
+    size_t count = 0;
+    for (size_t i = 0; i < span.count; i++) {
+        if (i + FILTER_AHEAD < span.count)
+            __builtin_prefetch(
+                &filter.bytes[place_in(filter, span.items[i + FILTER_AHEAD].key) / 4]);
+        struct count each = chosen[count] = span.items[i];
+        size_t place = place_in(filter, each.key);
+        if (UNLIKELY(count_server(each) >= held->servers.count || !each.requests))
+            return false;
+        bool is_lone = !(filter.bytes[place / 4] >> place % 4 * 2 & 2);
+        bool is_held = !(each.server & COUNT_BY_CHANCE && level) ||
+                       sample_has(sample_limit(level), hash_word(each.key, shape->hash_seed));
+        each.requests &= -(uint32_t)(is_lone & is_held);
+        retotal(&held->servers.items[count_server(each)], (struct visit){}, visit_in(each));
+        held->lone_count += is_lone & is_held;
+        count += !is_lone;
+        if (count == countof(chosen) || i + 1 == span.count) {
+            if (!apply_span(held, (struct count_span){chosen, count}, shape, level))
+                return false;
+            count = 0;
+        }
+    }
+    return true;
+}
+
+static bool apply_final(struct held_counts *held, const struct snapshot *snapshot,
+                        const struct shape *shape, size_t count)
+{
+    struct repeat_filter filter = {memory_zeroed(2 * count, 1), 8 * count};
+    size_t repeats = 0;
+    bool sound = true;
+    ARRAY_EACH (span, &snapshot->counts) {
+        repeats += find_repeats(filter, *span);
+        sound &= !span->leaving;
+    }
+    resize(held, slots_for(held, repeats + (repeats < count / 16 ? repeats : count / 16)));
+    ARRAY_EACH (span, &snapshot->counts)
+        sound = sound && apply_repeats(held, filter, *span, shape, snapshot->level);
+    memory_free(filter.bytes);
+    return sound;
+}
+
+static bool apply_counts(struct held_counts *held, const struct snapshot *snapshot,
+                         const struct shape *shape)
+{
+    constexpr size_t MANY_COUNTS = 1 << 18;
+    size_t most =
+        snapshot->whole && snapshot->counts.count ? snapshot->counts.items->count * 7 / 8 : 0;
+    size_t count = 0;
+    ARRAY_EACH (span, &snapshot->counts)
+        count += span->count;
+    /* Sketches are made from the table if the snapshot has none, and if they are all there is, from
+     * what is not in it. */
+    if (held->is_final && most > MANY_COUNTS && snapshot->level < SAMPLE_NONE &&
+        (!shape || snapshot->cells.count))
+        return apply_final(held, snapshot, shape, count);
+    if (!held->slots || held->slot_count > 8 * slots_for(held, held->client_count + (1 << 10)))
+        resize(held, slots_for(held, held->client_count + most));
+    ARRAY_EACH (span, &snapshot->counts)
+        if (!apply_span(held, *span, shape, snapshot->level))
+            return false;
+    return true;
+}
+
 static void forget_stale_labels(struct held_counts *held)
 {
     struct label_index kept = {};
@@ -256,13 +353,8 @@ bool held_counts_apply(struct held_counts *held, const struct snapshot *snapshot
                        const struct shape *shape, size_t server_count)
 {
     array_extend(&held->servers, server_count);
-    size_t most =
-        snapshot->whole && snapshot->counts.count ? snapshot->counts.items->count * 7 / 8 : 0;
-    if (!held->slots || held->slot_count > 8 * slots_for(held, held->client_count + (1 << 10)))
-        resize(held, slots_for(held, held->client_count + most));
-    ARRAY_EACH (span, &snapshot->counts)
-        if (!apply_span(held, *span, shape, snapshot->level))
-            return false;
+    if (!apply_counts(held, snapshot, shape))
+        return false;
     ARRAY_EACH (list, &snapshot->labels)
         if (held->wants_labels && !take_labels(held, *list))
             return false;
@@ -307,5 +399,6 @@ void held_counts_free(struct held_counts *held)
     memory_free(held->matrix);
     *held = (struct held_counts){.wants_labels = held->wants_labels,
                                  .keeps_all_labels = held->keeps_all_labels,
-                                 .is_frugal = held->is_frugal};
+                                 .is_frugal = held->is_frugal,
+                                 .is_final = held->is_final};
 }

@@ -26,6 +26,10 @@ struct held_counts {
     struct count *slots; /* with no requests if free */
     size_t slot_count, client_count;
     bool is_frugal; /* a fuller table is a fifth slower, which a live run can afford */
+    /* No snapshot follows the first, and no client will be asked for. Most of those that have only
+     * one count are then left out of the table, and are only in the totals. */
+    bool is_final;
+    size_t lone_count;
     ARRAY(struct visits) shared;
     ARRAY(uint32_t) unused_shared;
     ARRAY(struct held_totals) servers;

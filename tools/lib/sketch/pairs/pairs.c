@@ -236,11 +236,18 @@ static void start(struct pair_finder *finder)
                    (uint64_t)fmin(floor * (1 - 1e-12) + 1e-6, 1e19));
 }
 
-/* No sketch bounds the clients in common, so where they are exact, sketches have nothing to add. */
+static uint64_t all_pairs_in(const struct replica *replica)
+{
+    return replica->present * (replica->present - UINT64_C(1)) / 2;
+}
+
+/* After the held counts have been searched. If those are exact, the sketches have nothing to add
+ * when every pair is over already, or when it is clients in common that count. */
 static bool is_bounded_by_counts(const struct pair_finder *finder)
 {
-    return pair_query_has_overlap(&finder->threshold.query) && !finder->replica.level &&
-           !goes_by_cells(finder);
+    return !finder->replica.level && !goes_by_cells(finder) &&
+           (pair_query_has_overlap(&finder->threshold.query) ||
+            finder->threshold.score.pairs == all_pairs_in(&finder->replica));
 }
 
 static void search(struct pair_finder *finder)
@@ -392,7 +399,7 @@ const struct findings *pairs_find(struct pair_finder *finder)
     struct score *score = &finder->threshold.score;
     start(finder);
     search(finder);
-    uint64_t all_pairs = replica->present * (replica->present - UINT64_C(1)) / 2;
+    uint64_t all_pairs = all_pairs_in(replica);
     if (query->tau == 0 && query->cosine == 0 && !pair_query_has_overlap(query))
         count_every_pair(finder, all_pairs);
     if (score->pairs > score->at_most || is_bounded_by_counts(finder))

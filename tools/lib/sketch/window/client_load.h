@@ -36,11 +36,11 @@ ALWAYS_INLINE uint32_t client_load_add(const struct client_load *load, uint64_t 
     uint16_t *line = client_load_line(load, hash);
     uint16_t *first = line + (hash & 15);
     uint16_t *second = line + 16 + (hash >> 4 & 15);
-    uint64_t sums[] = {(uint64_t)*first + requests, (uint64_t)*second + requests};
-    uint16_t one = sums[0] < UINT16_MAX ? (uint16_t)sums[0] : UINT16_MAX;
-    uint16_t other = sums[1] < UINT16_MAX ? (uint16_t)sums[1] : UINT16_MAX;
-    *first = one;
-    *second = other;
+    uint32_t step = requests < UINT16_MAX ? requests : UINT16_MAX;
+    uint32_t one = *first + step < UINT16_MAX ? *first + step : UINT16_MAX;
+    uint32_t other = *second + step < UINT16_MAX ? *second + step : UINT16_MAX;
+    *first = (uint16_t)one;
+    *second = (uint16_t)other;
     return one < other ? one : other;
 }
 

@@ -275,6 +275,12 @@ bool hold_enforce(uint64_t hold, struct pane_span panes, struct pane_context *co
     return closed_changed;
 }
 
+bool hold_has_few_repeats(struct pane *pane)
+{
+    return count_different((struct pane_span){pane, 1}, pane->held.count) >
+           0.9 * (double)pane->held.count;
+}
+
 uint64_t hold_next_review(uint64_t hold, struct pane_span panes)
 {
     struct census census = take_census(panes);

@@ -22,5 +22,8 @@ struct pane_span {
 bool hold_enforce(uint64_t hold, struct pane_span panes, struct pane_context *context,
                   bool closing);
 
+/* Whether combining the counts would leave nearly as many. It is far quicker than trying. */
+bool hold_has_few_repeats(struct pane *pane);
+
 /* How many counts the panes may hold before hold_enforce is called again in mid-slide. */
 uint64_t hold_next_review(uint64_t hold, struct pane_span panes);

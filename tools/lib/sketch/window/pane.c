@@ -13,53 +13,47 @@ size_t pane_combine(struct pane *pane)
     return before - pane->held.count;
 }
 
-/* Marks the counts of clients that are not heavy. */
-static void weigh_block(const struct client_load load, struct count *restrict counts,
-                        const uint64_t *restrict hashes, size_t count, uint32_t bar, bool fresh)
+/* Moves those that stay held down to `kept`, and returns their end. A count whose client is not
+ * heavy is held only by chance. No branch depends on a count's fate. */
+ALWAYS_INLINE size_t sift_block(struct pane *pane, const struct pane_context *context, size_t kept,
+                                struct count_span block, bool fresh)
 {
-    for (size_t i = 0; load.counters && i < count; i++)
+    const struct client_load load = context->load;
+    uint64_t hashes[BLOCK];
+    uint64_t seed = context->shape->hash_seed;
+    for (size_t i = 0; i < block.count; i++) {
+        hashes[i] = hash_word(block.items[i].key, seed);
         __builtin_prefetch(client_load_line(&load, hashes[i]));
-    for (size_t i = 0; i < count; i++) {
-        if (counts[i].server & COUNT_BY_CHANCE)
-            continue;
-        uint32_t weight =
-            load.counters ? client_load_add(&load, hashes[i], fresh ? counts[i].requests : 0) : 0;
-        counts[i].server |= (uint32_t)(weight < bar) << 31;
     }
-}
-
-/* Moves those that are held down to `kept`, and returns their end. No branch depends on a count's
- * fate. */
-static size_t divide_block(struct pane *pane, size_t kept, struct count_span block,
-                           const uint64_t *hashes)
-{
     uint64_t limit = sample_limit(pane->level);
-    struct count *held = pane->held.items;
+    uint32_t bar = pane->bar;
     array_reserve(&pane->unheld, pane->unheld.count + block.count);
+    struct count *held = pane->held.items + kept;
     struct count *unheld = pane->unheld.items + pane->unheld.count;
     for (size_t i = 0; i < block.count; i++) {
         struct count count = block.items[i];
+        if (!(count.server & COUNT_BY_CHANCE)) {
+            uint32_t weight =
+                load.counters ? client_load_add(&load, hashes[i], fresh ? count.requests : 0) : 0;
+            count.server |= (uint32_t)(weight < bar) << 31;
+        }
         bool stays = !(count.server & COUNT_BY_CHANCE) | sample_has(limit, hashes[i]);
-        memcpy(held + kept, &count, sizeof count);
-        memcpy(unheld, &count, sizeof count);
-        kept += stays;
+        *held = *unheld = count;
+        held += stays;
         unheld += !stays;
     }
     pane->unheld.count = (size_t)(unheld - pane->unheld.items);
-    return kept;
+    return (size_t)(held - pane->held.items);
 }
 
 void pane_sift(struct pane *pane, struct pane_context *context, size_t first, bool fresh)
 {
-    const struct cells_kernel *kernel = CPU_CHOOSE(cells_kernel);
     size_t kept = first;
     for (; first < pane->held.count; first += BLOCK) {
-        uint64_t hashes[BLOCK];
         size_t left = pane->held.count - first;
         struct count_span block = {pane->held.items + first, left < BLOCK ? left : BLOCK};
-        kernel->hash(context->shape, block.items, block.count, hashes);
-        weigh_block(context->load, pane->held.items + first, hashes, block.count, pane->bar, fresh);
-        kept = pane->level ? divide_block(pane, kept, block, hashes) : kept + block.count;
+        kept = fresh ? sift_block(pane, context, kept, block, true)
+                     : sift_block(pane, context, kept, block, false);
         if (!fresh)
             pane_settle(pane, context, false);
     }

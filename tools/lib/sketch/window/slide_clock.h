@@ -14,6 +14,11 @@ struct pacing {
     bool merged; /* from live exports, of which some may go missing */
 };
 
+static inline bool pacing_is_one_window(const struct pacing *pacing)
+{
+    return pacing->clock == STREAM_UNTIMED || pacing->window == WINDOW_ALL;
+}
+
 enum slide_place : uint64_t {
     SLIDE_USUAL,
     SLIDE_FINAL, /* the end of input closed it */

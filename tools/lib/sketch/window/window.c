@@ -326,6 +326,14 @@ static void name_left_out(struct window *window, bool at_end)
                  window->left_out, window->left_out == 1 ? "" : "s");
 }
 
+/* A pane that is read once and for all need not be as small as it can be. */
+static bool is_worth_combining(struct pane *pane, const struct slide_clock *slides)
+{
+    constexpr size_t MANY_COUNTS = 1 << 18;
+    return slides->forgetful || !pacing_is_one_window(&slides->pacing) ||
+           pane->held.count < MANY_COUNTS || !hold_has_few_repeats(pane);
+}
+
 bool window_close(struct window *window, struct slide_clock *slides)
 {
     constexpr size_t SPARE_NAMES = 256;
@@ -336,7 +344,7 @@ bool window_close(struct window *window, struct slide_clock *slides)
         forget_absent_servers(window);
     struct pane_span recent = window_recent_panes(window);
     ARRAY_EACH (pane, &recent)
-        window->held -= pane->is_open ? pane_combine(pane) : 0;
+        window->held -= pane->is_open && is_worth_combining(pane, slides) ? pane_combine(pane) : 0;
     if (window->open_panes && window->held > window->settings.hold)
         review_hold(window, true);
     ARRAY_EACH (pane, &recent)

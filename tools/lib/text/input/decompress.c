@@ -5,10 +5,10 @@
 #include <archive.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <isa-l/igzip_lib.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <unistd.h>
-#include <zlib.h>
 
 constexpr int PIECE = 1 << 17;
 
@@ -25,17 +25,45 @@ static void note_fault(struct decompression *job, const char *fault)
     snprintf(job->fault, sizeof job->fault, "%s", fault ? fault : "it is damaged");
 }
 
-/* libarchive does not check gzip's checksums, so damage would pass as other rows. */
+/* libarchive does not check gzip's checksums, and ISA-L is twice as quick. A file may have several
+ * members, and zeros after them. */
 static void copy_gzip(struct decompression *job, char *bytes)
 {
-    lseek(job->file, 0, SEEK_SET);
-    gzFile file = gzdopen(dup(job->file), "r");
-    gzbuffer(file, PIECE / 2);
-    int size;
-    while ((size = gzread(file, bytes, PIECE)) > 0 && write_fully(job->pipe, bytes, (size_t)size))
-        continue;
-    if ((gzclose(file) != Z_OK || size < 0) && size <= 0)
-        note_fault(job, size ? "it is damaged" : "it is cut short");
+    struct inflate_state *state = memory_zeroed(1, sizeof *state);
+    uint8_t *packed = memory_zeroed(PIECE, 1);
+    isal_inflate_init(state);
+    state->crc_flag = ISAL_GZIP;
+    bool is_whole = false;
+    for (off_t offset = 0; !*job->fault;) {
+        bool is_starved = !state->avail_in && (is_whole || state->avail_out || !offset);
+        ssize_t size = is_starved ? pread(job->file, packed, PIECE, offset) : 0;
+        if (is_starved && size <= 0) {
+            if (size < 0 || !is_whole)
+                note_fault(job, size ? strerror(errno) : "it is cut short");
+            break;
+        }
+        if (is_starved) {
+            state->next_in = packed;
+            state->avail_in = (uint32_t)size;
+            lseek(job->file, offset += size, SEEK_SET); /* which shows the progress */
+        }
+        if (is_whole && !*state->next_in) {
+            state->next_in++;
+            state->avail_in--;
+            continue;
+        }
+        if (is_whole)
+            isal_inflate_reset(state);
+        state->next_out = (uint8_t *)bytes;
+        state->avail_out = PIECE;
+        if (isal_inflate(state) != ISAL_DECOMP_OK)
+            note_fault(job, nullptr);
+        else if (!write_fully(job->pipe, bytes, PIECE - state->avail_out))
+            break;
+        is_whole = state->block_state == ISAL_BLOCK_FINISH;
+    }
+    memory_free(packed);
+    memory_free(state);
 }
 
 static void copy_other(struct decompression *job, char *bytes)
