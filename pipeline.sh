@@ -145,7 +145,7 @@ settle_options() {
         [[ $top ]] && asked+=(--list=50)
         [[ $reporting == *' --format=dot '* ]] && asked+=(--list=all)
     fi
-    pairs_options+=("${asked[@]}") exact_options+=("${asked[@]}")
+    pairs_options+=("${every:---every=0}" "${asked[@]}") exact_options+=("${asked[@]}")
     [[ $demo && ${#operands[@]} -gt 0 ]] && misuse '--demo takes no other source'
     [[ $reconnect ]] && ! names_server && [[ $demo || ${#operands[@]} -gt 0 ]] && misuse '--reconnect is for a server'
     [[ ! $plot ]] && return
@@ -292,7 +292,7 @@ prepare_page() {
     elif [[ ! $has_reach ]]; then
         pairs_options+=(--reach=2) exact_options+=(--reach=2)
     fi
-    [[ $has_list ]] || pairs_options+=("--list=$list") exact_options+=("--list=$list")
+    [[ $has_list ]] || pairs_options+=("--list=$list" --detail=12) exact_options+=("--list=$list" --detail=12)
 }
 
 # Starts a stage that reads descriptor 4, and leaves its output there for the next.

@@ -17,6 +17,7 @@ static struct pair_finder *finder;
 
 static const struct option_spec options[] = {
     PAIR_OPTIONS(writer.query),
+    PAIR_DETAIL_OPTION(writer.query),
     WINDOW_OPTIONS(settings),
     {},
 };

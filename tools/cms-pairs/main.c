@@ -14,9 +14,14 @@ enum { ESTIMATOR_CORRECTED, ESTIMATOR_MIN };
 
 static struct results_writer writer = {.query.tau = PAIRS_NO_TAU};
 static int estimator;
+static int64_t every = NEVER;
 
 static const struct option_spec options[] = {
     PAIR_OPTIONS(writer.query),
+    PAIR_DETAIL_OPTION(writer.query),
+    {"every", "DURATION",
+     "give only the results that cms-report needs at this --every, or with 0 at its default",
+     OPTION_DURATION, &every, 0, 1e10, .reach = OPTION_BY_HAND},
     {"estimator", "corrected|min", "go by held counts (the default), or by the textbook estimate",
      OPTION_CHOICE, &estimator},
     {},
@@ -56,8 +61,10 @@ static void join_sketcher(void)
     program_check(segment_take_seat(&segment));
 }
 
-/* Works out the findings, unless the line names the same snapshot as the last. */
-static void examine(struct slice fields, struct place *place)
+static bool has_changed; /* since the findings were last worked out */
+
+/* Takes in the snapshot, unless the line names the same one as the last. */
+static void take_in(struct slice fields, struct place *place)
 {
     uint64_t last = place->number;
     if (!number_parse_count(lines_field(fields, "snapshot"), &place->number) || !place->number)
@@ -70,7 +77,52 @@ static void examine(struct slice fields, struct place *place)
     const struct snapshot *snapshot = segment_acquire(&segment, place);
     bool applied = snapshot && pairs_apply(finder, snapshot);
     program_check(segment_release(&segment, place) && applied);
-    results_find(&writer, finder);
+    has_changed = true;
+}
+
+static void write_result(const struct slide_line *line)
+{
+    if (has_changed)
+        results_find(&writer, finder);
+    has_changed = false;
+    results_write_slide(&writer, line);
+}
+
+/* Reports need the first slide too, and one that may stand in for one that was skipped. */
+static bool is_needed(const struct slide_line *line, const struct slide_line *last)
+{
+    return every == NEVER || !last || line->skipped > last->skipped ||
+           line->slide.time % pacing_interval(&lines.pacing, every) == 0;
+}
+
+static void follow_slides(void)
+{
+    static struct buffer missing;
+    struct place place = {};
+    struct slide_line line;
+    struct slide_line last = {};
+    bool last_waits = false;
+    struct slice fields;
+    for (enum line_step step; (step = lines_next(&lines, &line, &fields)) != LINE_NO_MORE;) {
+        program_check(step != LINE_FAILED);
+        if (step == LINE_END) {
+            if (last_waits)
+                write_result(&last);
+            lines_write_end(&output);
+        } else {
+            last_waits = !is_needed(&line, place.number ? &last : nullptr);
+            take_in(fields, &place);
+            if (!last_waits)
+                write_result(&line);
+            missing.size = 0;
+            buffer_add_slice(&missing, line.missing);
+            last = line;
+            last.missing = buffer_slice(&missing);
+        }
+        if (lines.pacing.clock == STREAM_ARRIVAL)
+            output_flush();
+        output_flush_if_large();
+    }
 }
 
 int main(int argc, char **argv)
@@ -88,21 +140,6 @@ int main(int argc, char **argv)
     finder = pairs_create(&writer.query, &segment.shape);
     pairs_replica(finder)->held.is_frugal = lines.pacing.clock == STREAM_ARRIVAL;
     pairs_replica(finder)->held.is_final = pacing_is_one_window(&lines.pacing);
-    struct place place = {};
-    struct slide_line line;
-    struct slice fields;
-    for (enum line_step step; (step = lines_next(&lines, &line, &fields)) != LINE_NO_MORE;) {
-        program_check(step != LINE_FAILED);
-        if (step == LINE_END) {
-            lines_write_end(&output);
-        } else {
-            examine(fields, &place);
-            results_write_slide(&writer, &line);
-        }
-        if (lines.pacing.clock == STREAM_ARRIVAL)
-            output_flush();
-        output_flush_if_large();
-    }
-
+    follow_slides();
     return output_close();
 }

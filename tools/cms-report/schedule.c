@@ -3,15 +3,12 @@
 #include "base/clock.h"
 #include "base/program.h"
 
-constexpr int64_t usual_interval = 2 * SECOND;
-
 bool schedule_open(struct schedule *schedule, const char *path, int64_t every)
 {
     if (!results_open(&schedule->results, path))
         return false;
     const struct pacing *pacing = &schedule->results.lines.pacing;
-    schedule->every =
-        every ? every : time_round_down(usual_interval - 1, pacing->slide) + pacing->slide;
+    schedule->every = pacing_interval(pacing, every);
     if (schedule->every % pacing->slide && !pacing_is_one_window(pacing))
         program_misuse(
             "--every %.10g needs a result that often, but the window slides by %.10g s: "

@@ -126,6 +126,9 @@ static bool change_shared(struct held_counts *held, const struct cells_kernel *k
     if (held->matrix)
         visits_add_scaled(visits, kernel, held->matrix + server * held->stride, count.requests,
                           leaving);
+    if (held->overlaps && !old.certain != !now.certain)
+        visits_add_presence(visits, held->overlaps + server * held->stride,
+                            leaving ? UINT32_MAX : 1);
     retotal(&held->servers.items[server], old, now);
     visits_set(visits, place, server, now, held->servers.count);
     if (!visits->width) {
@@ -397,8 +400,10 @@ void held_counts_free(struct held_counts *held)
     label_index_free(&held->labels);
     memory_free(held->slots);
     memory_free(held->matrix);
+    memory_free(held->overlaps);
     *held = (struct held_counts){.wants_labels = held->wants_labels,
                                  .keeps_all_labels = held->keeps_all_labels,
                                  .is_frugal = held->is_frugal,
-                                 .is_final = held->is_final};
+                                 .is_final = held->is_final,
+                                 .wants_overlaps = held->wants_overlaps};
 }

@@ -38,6 +38,8 @@ struct held_counts {
 
     /* If not null, each change at server x adds to row x what it does to x's products. */
     uint64_t *matrix;
+    bool wants_overlaps;
+    uint32_t *overlaps; /* if so, the same for their clients in common */
     size_t stride;
     size_t matrix_cost; /* of that, or what it would have been, since this was last cleared */
 };

@@ -22,16 +22,15 @@ static void index_visits(struct products *products)
     size_t *starts = products->starts.items;
     ARRAY_EACH (visits, &held->shared)
         for (uint32_t place = 0; visits->width > 1 && place < visits->length; place++)
-            starts[visits->servers[place] + 2] +=
-                (visits_certain(visits)[place] | visits_by_chance(visits)[place]) != 0;
+            starts[visits_server(visits, place) + 2] += visits_has(visits, place);
     for (size_t i = 2; i < server_count + 2; i++)
         starts[i] += starts[i - 1];
     array_resize(&products->postings, starts[server_count + 1]);
     for (uint32_t client = 0; client < held->shared.count; client++) {
         const struct visits *visits = &held->shared.items[client];
         for (uint32_t place = 0; visits->width > 1 && place < visits->length; place++)
-            if (visits_certain(visits)[place] | visits_by_chance(visits)[place])
-                products->postings.items[starts[visits->servers[place] + 1]++] =
+            if (visits_has(visits, place))
+                products->postings.items[starts[visits_server(visits, place) + 1]++] =
                     (struct posting){client, visits_at(visits, place)};
     }
     if (!held->matrix)
@@ -83,8 +82,22 @@ static size_t multiply(struct products *products, uint32_t server, uint64_t *cer
 static void drop_matrix(struct products *products, struct held_counts *held)
 {
     memory_free(held->matrix);
+    memory_free(held->overlaps);
+    held->overlaps = nullptr;
     held->matrix = nullptr;
     products->rounds = 0;
+}
+
+static void make_overlaps(struct products *products, struct held_counts *held)
+{
+    held->overlaps = memory_zeroed(held->stride * held->stride, sizeof *held->overlaps);
+    for (uint32_t server = 0; server < held->servers.count; server++) {
+        uint32_t *row = held->overlaps + server * held->stride;
+        struct posting_span postings = products_postings(products, server);
+        ARRAY_EACH (posting, &postings)
+            visits_add_presence(&held->shared.items[posting->client], row, 1);
+        memset(row, 0, server * sizeof *row);
+    }
 }
 
 /* A pair's product is the sum of its two entries, so it starts in one. */
@@ -99,6 +112,8 @@ static void make_matrix(struct products *products, struct held_counts *held)
         multiply(products, server, matrix + server * held->stride);
         memset(matrix + server * held->stride, 0, server * sizeof *matrix);
     }
+    if (held->wants_overlaps)
+        make_overlaps(products, held);
     products->rounds = 0;
 }
 
@@ -108,7 +123,6 @@ void products_expect(struct products *products, struct held_counts *held,
     size_t changes = 0;
     ARRAY_EACH (span, &snapshot->counts)
         changes += span->count;
-    held->matrix_cost = 0;
     if (snapshot->whole ||
         (held->matrix && (server_count > held->stride || changes > products->cost)))
         drop_matrix(products, held);
@@ -133,6 +147,7 @@ void products_start(struct products *products, struct held_counts *held, bool is
     else if (!held->matrix && is_exact && products->rounds > 1 && count <= MOST_MATRIX_SERVERS &&
              2 * matrix_cost + count * count / 8 < products->cost)
         make_matrix(products, held);
+    held->matrix_cost = 0;
     products->rounds++;
     products->cost = held->matrix ? products->cost : 0;
 }

@@ -42,6 +42,17 @@ static inline struct visit visits_at(const struct visits *visits, uint32_t place
                           visits->by_chance_width ? visits_by_chance(visits)[place] : 0};
 }
 
+static inline bool visits_has(const struct visits *visits, uint32_t place)
+{
+    return visits_certain(visits)[place] |
+           (visits->by_chance_width ? visits_by_chance(visits)[place] : 0);
+}
+
+static inline uint32_t visits_server(const struct visits *visits, uint32_t place)
+{
+    return visits->is_dense ? place : visits->servers[place];
+}
+
 /* The server's place, or one past the end. */
 static inline uint32_t visits_find(const struct visits *visits, uint32_t server)
 {
@@ -76,6 +87,17 @@ static inline void visits_add_scaled(const struct visits *visits, const struct c
     uint64_t step = subtract ? -(uint64_t)factor : factor;
     for (size_t place = 0, length = visits->length; place < length; place++)
         sums[visits->servers[place]] += step * requests[place];
+}
+
+/* Adds `step` to the sum of each server that has requests held for certain. */
+static inline void visits_add_presence(const struct visits *visits, uint32_t *restrict sums,
+                                       uint32_t step)
+{
+    const uint32_t *restrict requests = visits_certain(visits);
+    for (size_t place = 0, length = visits->is_dense ? visits->length : 0; place < length; place++)
+        sums[place] += requests[place] ? step : 0;
+    for (size_t place = 0, length = visits->is_dense ? 0 : visits->length; place < length; place++)
+        sums[visits->servers[place]] += requests[place] ? step : 0;
 }
 
 /* About the nanoseconds that visits_add_scaled takes. */

@@ -32,6 +32,10 @@ struct pair_query {
      OPTION_COUNT, &(query).reach, 2, 1e9},                                                        \
     {"list", "N|all", "name the N strongest pairs and their clients, and give quantiles",          \
      OPTION_COUNT, &(query).list, 1, 2e19}
+
+#define PAIR_DETAIL_OPTION(query)                                                                  \
+    {"detail", "N", "give the clients of only the first N pairs in the list",                      \
+     OPTION_COUNT, &(query).detailed, 1, 2e19, .reach = OPTION_BY_HAND}
 /* clang-format on */
 
 #define PAIR_SIMILARITY_HELP                                                                       \

@@ -42,6 +42,10 @@ void overlap_clear_row(struct overlap_row *row, const struct products *products)
 
 struct held_overlap overlap_between(struct products *products, uint32_t x, uint32_t y)
 {
+    const struct held_counts *held = products->held;
+    if (held->overlaps)
+        return (struct held_overlap){held->overlaps[x * held->stride + y] +
+                                     held->overlaps[y * held->stride + x]};
     struct held_overlap sum = {};
     struct posting_span postings = products_postings(products, x);
     ARRAY_EACH (posting, &postings) {

@@ -94,8 +94,9 @@ static uint64_t rounded(double similarity)
 /* Held counts are gone through a row at a time, and cells in any order. */
 static struct verdict judge_overlap(struct pair_finder *finder, uint32_t x, uint32_t y)
 {
-    struct held_overlap held = goes_by_cells(finder) ? overlap_between(&finder->products, x, y)
-                                                     : finder->overlaps.with.items[y];
+    struct held_overlap held = goes_by_cells(finder) || finder->replica.held.overlaps
+                                   ? overlap_between(&finder->products, x, y)
+                                   : finder->overlaps.with.items[y];
     return overlap_judge(&finder->threshold.query, overlap_estimate(&finder->replica, x, y, held));
 }
 
@@ -191,6 +192,7 @@ struct pair_finder *pairs_create(const struct pair_query *query, const struct sh
     struct pair_finder *finder = memory_zeroed(1, sizeof *finder);
     finder->replica.sketches.shape = shape;
     finder->replica.needs_sketches = query->textbook;
+    finder->replica.held.wants_overlaps = pair_query_has_overlap(query);
     finder->replica.held.wants_labels = query->list || query->reach;
     finder->textbook = (struct textbook){&finder->replica.sketches, .could_matter = could_matter,
                                          take_bounded, finder};
@@ -257,7 +259,7 @@ static void search(struct pair_finder *finder)
     struct top_pairs *top = &finder->top;
     bool by_cells = goes_by_cells(finder);
     bool has_exact_quantiles = query->list && !by_cells && !replica->level;
-    bool by_overlap = pair_query_has_overlap(query) && !by_cells;
+    bool by_overlap = pair_query_has_overlap(query) && !by_cells && !replica->held.overlaps;
     for (uint32_t x; products_next_row(&finder->products, &x);) {
         if (by_overlap)
             overlap_fill_row(&finder->overlaps, &finder->products, x);

@@ -1,6 +1,7 @@
 #include "sketch/window/pane.h"
 
 #include "base/rows/label_list.h"
+#include <pthread.h>
 
 constexpr size_t BLOCK = 256;
 
@@ -19,18 +20,18 @@ ALWAYS_INLINE size_t sift_block(struct pane *pane, const struct pane_context *co
                                 struct count_span block, bool fresh)
 {
     const struct client_load load = context->load;
-    uint64_t hashes[BLOCK];
+    constexpr size_t AHEAD = 12;
+    uint64_t hashes[BLOCK + AHEAD] = {};
     uint64_t seed = context->shape->hash_seed;
-    for (size_t i = 0; i < block.count; i++) {
+    for (size_t i = 0; i < block.count; i++)
         hashes[i] = hash_word(block.items[i].key, seed);
-        __builtin_prefetch(client_load_line(&load, hashes[i]));
-    }
     uint64_t limit = sample_limit(pane->level);
     uint32_t bar = pane->bar;
     array_reserve(&pane->unheld, pane->unheld.count + block.count);
     struct count *held = pane->held.items + kept;
     struct count *unheld = pane->unheld.items + pane->unheld.count;
     for (size_t i = 0; i < block.count; i++) {
+        __builtin_prefetch(client_load_line(&load, hashes[i + AHEAD]));
         struct count count = block.items[i];
         if (!(count.server & COUNT_BY_CHANCE)) {
             uint32_t weight =
@@ -80,8 +81,44 @@ static bool has_cells(const struct pane *pane, uint32_t server)
     return at < pane->cells.count && pane->cells.items[at].server == server;
 }
 
+struct settling {
+    struct pane part; /* only its cells and its unheld counts */
+    const struct shape *shape;
+    size_t server_count;
+    count_list sorted;
+    pthread_t thread;
+    bool is_running, has_thread;
+};
+
+/* Gives the pane its cells back, and the counts that did not go into them. */
+static void finish_settling(struct pane *pane)
+{
+    struct settling *job = pane->settling;
+    if (!job || !job->is_running)
+        return;
+    if (job->has_thread)
+        pthread_join(job->thread, nullptr);
+    job->is_running = false;
+    pane->cells = job->part.cells;
+    pane->unheld_when_settled = job->part.unheld.count;
+    ARRAY_EACH (count, &job->part.unheld)
+        array_add(&pane->unheld, *count);
+}
+
+static void end_settling(struct pane *pane)
+{
+    finish_settling(pane);
+    if (pane->settling) {
+        array_free(&pane->settling->part.unheld);
+        array_free(&pane->settling->sorted);
+    }
+    memory_free(pane->settling);
+    pane->settling = nullptr;
+}
+
 struct cells *pane_cells(struct pane *pane, uint32_t server)
 {
+    finish_settling(pane);
     size_t at = place_of(pane, server);
     if (!has_cells(pane, server))
         array_insert(&pane->cells, at, (struct server_cells){server});
@@ -90,28 +127,49 @@ struct cells *pane_cells(struct pane *pane, uint32_t server)
 
 /* Updating one sketch with many counts at once is several times quicker than visiting a different
  * sketch for each. */
-void pane_settle(struct pane *pane, struct pane_context *context, bool now)
+static void *settle(void *context)
 {
-    constexpr size_t WORTH_SORTING = 1 << 14;
-    constexpr size_t WORTH_A_VISIT = 400;
-    count_list *unheld = &pane->unheld;
-    if (unheld->count <= pane->unheld_when_settled ||
-        (!now && unheld->count < 2 * pane->unheld_when_settled + WORTH_SORTING +
-                                     WORTH_A_VISIT * pane->cells.count))
-        return;
-    counts_sort_by_server(&context->scratch, counts_span(unheld), context->server_count);
-    unheld->count = 0;
-    for (struct count_span rest = counts_span(&context->scratch); rest.count;) {
+    struct settling *job = context;
+    struct pane *part = &job->part;
+    counts_sort_by_server(&job->sorted, counts_span(&part->unheld), job->server_count);
+    part->unheld.count = 0;
+    for (struct count_span rest = counts_span(&job->sorted); rest.count;) {
         struct count_span run = counts_take_run(&rest);
         size_t size = run.count * sizeof *run.items;
-        if (size >= shape_cell_count(context->shape) || has_cells(pane, count_server(*run.items))) {
-            cells_count(pane_cells(pane, count_server(*run.items)), context->shape, run);
+        if (size >= shape_cell_count(job->shape) || has_cells(part, count_server(*run.items))) {
+            cells_count(pane_cells(part, count_server(*run.items)), job->shape, run);
         } else {
-            memcpy(unheld->items + unheld->count, run.items, size);
-            unheld->count += run.count;
+            memcpy(part->unheld.items + part->unheld.count, run.items, size);
+            part->unheld.count += run.count;
         }
     }
-    pane->unheld_when_settled = unheld->count;
+    return nullptr;
+}
+
+void pane_settle(struct pane *pane, struct pane_context *context, bool now)
+{
+    constexpr size_t WORTH_SORTING = 1 << 16;
+    constexpr size_t WORTH_A_VISIT = 400;
+    if (!now && pane->unheld.count <
+                    pane->unheld_when_settled + WORTH_SORTING + WORTH_A_VISIT * pane->cells.count)
+        return;
+    finish_settling(pane);
+    if (pane->unheld.count > pane->unheld_when_settled) {
+        struct settling *job = pane->settling =
+            pane->settling ? pane->settling : memory_zeroed(1, sizeof *job);
+        count_list spare = {job->part.unheld.items, 0, job->part.unheld.capacity};
+        *job = (struct settling){{.unheld = pane->unheld, .cells = pane->cells},
+                                 context->shape,
+                                 context->server_count,
+                                 job->sorted,
+                                 .is_running = true};
+        pane->unheld = spare;
+        job->has_thread = !now && pthread_create(&job->thread, nullptr, settle, job) == 0;
+        if (!job->has_thread)
+            settle(job);
+    }
+    if (now)
+        end_settling(pane);
 }
 
 void pane_sum_labelled(struct key_map *sums, struct count_span counts)
@@ -191,6 +249,7 @@ static void renumber_counts(count_list *counts, const uint32_t *numbers)
 
 void pane_renumber(struct pane *pane, const uint32_t *numbers)
 {
+    end_settling(pane);
     renumber_counts(&pane->held, numbers);
     renumber_counts(&pane->unheld, numbers);
     pane->unheld_when_settled = 0;
@@ -208,6 +267,7 @@ void pane_renumber(struct pane *pane, const uint32_t *numbers)
 
 void pane_free(struct pane *pane)
 {
+    end_settling(pane);
     ARRAY_EACH (each, &pane->cells)
         cells_free(&each->cells);
     array_free(&pane->cells);

@@ -22,7 +22,9 @@ struct pane {
     count_list held, unheld;
     size_t unheld_when_settled, held_when_combined, labels_when_combined;
     ARRAY(struct server_cells) cells; /* by rising server */
-    struct buffer labels;             /* of held clients, as a label list */
+    struct settling
+        *settling;        /* or null. It has the cells and some unheld counts, on another thread. */
+    struct buffer labels; /* of held clients, as a label list */
 };
 
 /* What the panes of one window share. */
@@ -30,7 +32,6 @@ struct pane_context {
     const struct shape *shape; /* null if every count is held, whatever that costs */
     struct client_load load;
     size_t server_count;
-    count_list scratch;
 };
 
 static inline void pane_set_bar(struct pane *pane, uint32_t noise)
@@ -45,7 +46,8 @@ size_t pane_combine(struct pane *pane);
  * clients' loads rise. */
 void pane_sift(struct pane *pane, struct pane_context *context, size_t first, bool fresh);
 
-/* Turns unheld counts into cells where that pays: if there are many, or if `now`. */
+/* Turns unheld counts into cells where that pays: if there are many, in the background, or if
+ * `now`. */
 void pane_settle(struct pane *pane, struct pane_context *context, bool now);
 
 /* The server's cells in this pane, which are empty if they are new. */

@@ -68,6 +68,12 @@ enum slide_event { SLIDE_NEEDS_BATCH, SLIDE_ROWS, SLIDE_CLOSED };
  * slide that is chosen here is a multiple of `unit`. */
 void pacing_fill_in(struct pacing *pacing, int64_t every, int64_t unit);
 
+/* The time between reports: `every`, or if that is 0 two seconds, rounded up to whole slides. */
+static inline int64_t pacing_interval(const struct pacing *pacing, int64_t every)
+{
+    return every ? every : time_round_down(2 * SECOND - 1, pacing->slide) + pacing->slide;
+}
+
 /* Fails unless the window is a whole number of slides. */
 [[nodiscard]] bool pacing_check(const struct pacing *pacing);
 

@@ -381,7 +381,6 @@ void window_free(struct window *window)
     array_free(&window->leaving);
     array_free(&window->totals);
     array_free(&window->numbers);
-    array_free(&window->context.scratch);
     client_load_free(&window->context.load);
     names_free(&window->servers);
 }

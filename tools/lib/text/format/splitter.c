@@ -7,6 +7,9 @@
 constexpr int MOST_QUOTED_LINES = 100;
 constexpr int MOST_QUOTED_BYTES = 1 << 20;
 
+/* Matches of an expression from one try at learning its words to the next. */
+constexpr unsigned BETWEEN_LESSONS = 64;
+
 struct slice splitter_strip(struct splitter *splitter, const struct layout *layout,
                             struct slice line)
 {
@@ -63,6 +66,33 @@ static const struct json_plan *plan_of(const struct layout *layout, struct split
     return &splitter->plan;
 }
 
+/* Goes by the shape of one of the first lines, if nearly all have it. */
+static bool split_by_shape(struct splitter *splitter, const struct line_run *lines)
+{
+    constexpr size_t TRIED = 3;
+    constexpr unsigned REST = 16;
+    const struct scan_kernel *kernel = CPU_CHOOSE(scan_kernel);
+    struct json_values *found = splitter->found.items + lines->next;
+    if (splitter->shapeless_runs) {
+        splitter->shapeless_runs--;
+        return false;
+    }
+    struct json_shape shape;
+    shape.step_count = 0;
+    json_find_in_lines(json_of(splitter), lines->text, lines->ends + lines->next, TRIED + 1,
+                       &splitter->plan, found);
+    for (size_t i = 0; i < TRIED && !shape.step_count; i++) {
+        if (found[i].usual)
+            json_shape_learn(&shape, line_run_get(lines, lines->next + i), &found[i],
+                             splitter->plan.wanted);
+    }
+    bool fits =
+        shape.step_count && 4 * kernel->json_by_shape(lines, &shape, splitter->found.items) >
+                                3 * (lines->count - lines->next);
+    splitter->shapeless_runs = fits ? 0 : REST;
+    return fits;
+}
+
 void layout_split_ahead(const struct layout *layout, struct splitter *splitter,
                         const struct line_run *lines)
 {
@@ -74,9 +104,10 @@ void layout_split_ahead(const struct layout *layout, struct splitter *splitter,
         plan_of(layout, splitter)->repeating)
         return;
     array_resize(&splitter->found, lines->count);
-    json_find_in_lines(json_of(splitter), lines->text, lines->ends + lines->next,
-                       lines->count - lines->next, &splitter->plan,
-                       splitter->found.items + lines->next);
+    if (!split_by_shape(splitter, lines))
+        json_find_in_lines(json_of(splitter), lines->text, lines->ends + lines->next,
+                           lines->count - lines->next, &splitter->plan,
+                           splitter->found.items + lines->next);
     for (size_t line = lines->next; layout_has(layout, FIELD_KIND) && line < lines->count; line++) {
         struct json_values *found = &splitter->found.items[line];
         struct slice kind = {found->texts[FIELD_KIND], found->sizes[FIELD_KIND]};
@@ -175,6 +206,10 @@ static struct slice word_of(struct splitter *splitter, int number)
 static bool split_by_pattern(const struct layout *layout, struct splitter *splitter,
                              struct slice line)
 {
+    struct word_places *words = &splitter->words;
+    if (words->counts[0] &&
+        word_places_split(words, layout, splitter->kernel, line, splitter->record.fields))
+        return true;
     enum match match = pattern_match(layout->pattern, &splitter->matcher, line);
     if (match == MATCH_NO)
         error_record("it does not fit the %s format", layout->format->name);
@@ -185,6 +220,8 @@ static bool split_by_pattern(const struct layout *layout, struct splitter *split
                                              ? matcher_group(&splitter->matcher, column + 1)
                                              : word_of(splitter, column - FIRST_WORD);
     }
+    if (match == MATCH_YES && splitter->learns_words && splitter->matches++ % BETWEEN_LESSONS == 0)
+        word_places_learn(words, layout, splitter->kernel, line, splitter->record.fields);
     return match == MATCH_YES;
 }
 

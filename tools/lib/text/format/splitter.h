@@ -2,6 +2,7 @@
 #pragma once
 
 #include "text/format/layout.h"
+#include "text/format/word_places.h"
 
 /* One line's fields. */
 struct record {
@@ -20,6 +21,10 @@ struct splitter {
     struct json_plan plan;
     struct matcher matcher;
     ARRAY(struct json_values) found; /* for the first lines of the run */
+    unsigned shapeless_runs;         /* still to be read without trying a shape */
+    bool learns_words;               /* for the owner to set, if the layout stays the same */
+    unsigned matches;
+    struct word_places words;
     ARRAY(uint32_t) ends;
     struct buffer copies;
     struct record record;

@@ -159,6 +159,7 @@ static void split_ahead(struct record_reader *reader, enum step step)
         reader->text.lacked_newline = false;
     }
     reader->splitter.found.count = 0;
+    reader->splitter.learns_words = !reader->reading.expression;
     if (step == STEP_READY && !reader->whole_lines)
         layout_split_ahead(&reader->detected.layout, &reader->splitter, &reader->text.lines);
 }

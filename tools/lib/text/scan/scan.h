@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/rows/batch.h"
-#include "text/scan/json.h"
+#include "text/scan/json_shape.h"
 #include "text/scan/server_cache.h"
 #include "text/scan/timestamp.h"
 
@@ -74,6 +74,11 @@ struct scan_kernel {
     /* Moves lines into the batch for as long as there is room and they are usual: a plain client, a
      * server met before, and nothing that needs care. The reader deals with the others. */
     void (*usual_rows)(struct line_run *run, const struct row_shape *shape, struct batch *batch);
+
+    /* Fills found[i] for each unread line i. Returns how many had the shape, and gives up early if
+     * few do. */
+    size_t (*json_by_shape)(const struct line_run *run, const struct json_shape *shape,
+                            struct json_values *found);
 };
 
 KERNEL_DECLARE(scan_kernel);

@@ -337,4 +337,72 @@ static void usual_rows(struct line_run *run, const struct row_shape *shape, stru
     }
 }
 
-const struct scan_kernel KERNEL_NAME(scan_kernel) = {line_ends, split, ipv4, seconds, usual_rows};
+ALWAYS_INLINE bool has_braces(struct slice line, size_t count)
+{
+    size_t opens = 0;
+    size_t closes = 0;
+    for (size_t at = 0; at < line.size; at += 64) {
+        opens += (size_t)__builtin_popcountll(matches_64(line.data + at, '{') &
+                                              first_bits(line.size - at));
+        closes += (size_t)__builtin_popcountll(matches_64(line.data + at, '}') &
+                                               first_bits(line.size - at));
+    }
+    return opens == count && closes == count && slice_end(line)[-1] == '}';
+}
+
+/* The end of the value that starts here, or `limit` or more if it is not of the kind expected. */
+ALWAYS_INLINE const char *end_of_value(const char *text, const char *limit,
+                                       const struct json_shape_step *step)
+{
+    if (step->end != '"') {
+        uint32_t stops =
+            matches_32(text, step->end) | matches_32(text, '"') | matches_32(text, ',');
+        const char *end = text + __builtin_ctzll(stops | UINT64_C(1) << 32);
+        bool is_scalar =
+            step->paths ? is_digit(*text) || *text == '-' : *text != '{' && *text != '[';
+        return is_scalar && *end == step->end && !is_blank(end[-1]) ? end : limit;
+    }
+    while (text < limit) {
+        uint32_t stops = matches_32(text, '"') | matches_32(text, '\\');
+        text += __builtin_ctzll(stops | UINT64_C(1) << 32);
+        if (stops && (*text == '"' || step->paths))
+            return *text == '"' ? text : limit;
+        text += stops ? 2 : 0;
+    }
+    return limit;
+}
+
+ALWAYS_INLINE bool has_shape(struct slice line, const struct json_shape *shape,
+                             struct json_values *found)
+{
+    const char *text = line.data;
+    *found = (struct json_values){};
+    for (const struct json_shape_step *step = shape->steps; step < shape->steps + shape->step_count;
+         step++) {
+        if (differences_32(text, step->text) << (32 - step->size))
+            return false;
+        const char *value = text + step->size;
+        text = step->end ? end_of_value(value, slice_end(line), step) : value;
+        if (text >= slice_end(line))
+            return false;
+        for (unsigned left = step->paths; left; left &= left - 1) {
+            found->texts[__builtin_ctz(left)] = value;
+            found->sizes[__builtin_ctz(left)] = (uint32_t)(text - value);
+        }
+    }
+    return has_braces(line, shape->braces);
+}
+
+static size_t json_by_shape(const struct line_run *run, const struct json_shape *shape,
+                            struct json_values *found)
+{
+    constexpr size_t PATIENCE = 8;
+    size_t count = 0;
+    for (size_t line = run->next; line < run->count && line - run->next <= 2 * count + PATIENCE;
+         line++)
+        count += found[line].usual = has_shape(line_run_get(run, line), shape, &found[line]);
+    return count;
+}
+
+const struct scan_kernel KERNEL_NAME(scan_kernel) = {line_ends, split,      ipv4,
+                                                     seconds,   usual_rows, json_by_shape};

@@ -35,6 +35,20 @@ ALWAYS_INLINE uint32_t matches_32(const char *text, char byte)
 #endif
 }
 
+/* Bit i is set if a[i] is not b[i], for 32 bytes. */
+ALWAYS_INLINE uint32_t differences_32(const char *a, const char *b)
+{
+#ifdef __AVX2__
+    return ~(uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_loadu_si256((const void *)a),
+                                                             _mm256_loadu_si256((const void *)b)));
+#else
+    char bytes[32];
+    for (size_t at = 0; at < sizeof bytes; at++)
+        bytes[at] = (char)(a[at] ^ b[at]);
+    return ~matches_32(bytes, 0);
+#endif
+}
+
 ALWAYS_INLINE uint64_t matches_64(const char *text, char byte)
 {
 #ifdef __AVX512VBMI2__
