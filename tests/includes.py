@@ -12,7 +12,7 @@ BASE = ["base", "base/containers", "base/io", "base/rows"]
 SKETCH = ["sketch/sets", "sketch/countmin", "sketch/window", "sketch/held", "sketch/pairs"]
 # A folder may include those before it in a chain.
 CHAINS = [
-    [*BASE, "text/scan", "text/format", "text/order", "text/input", "text/read"],
+    [*BASE, "text/scan", "text/format", "text/detect", "text/order", "text/input", "text/read"],
     [*BASE, *SKETCH, "wire", "wire/segment", "wire/export"],
 ]
 # The mathematics knows no file or terminal.

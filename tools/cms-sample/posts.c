@@ -4,7 +4,7 @@
 #include "base/program.h"
 #include "base/rows/front.h"
 #include "tags.h"
-#include "text/format/refusal.h"
+#include "text/detect/refusal.h"
 #include "text/read/record_keys.h"
 
 struct walk {

@@ -1,7 +1,7 @@
 #include "text/read/asked_fields.h"
 
 #include "base/program.h"
-#include "text/format/refusal.h"
+#include "text/detect/refusal.h"
 
 #include <stdio.h>
 

@@ -5,7 +5,7 @@
 #include "base/io/escape.h"
 #include "base/number.h"
 #include "base/program.h"
-#include "text/format/refusal.h"
+#include "text/detect/refusal.h"
 #include "text/input/file_server.h"
 
 #include <inttypes.h>

@@ -3,7 +3,7 @@
  * lines are counted. */
 #pragma once
 
-#include "text/format/detect.h"
+#include "text/detect/detect.h"
 #include "text/format/field_values.h"
 #include "text/format/log_format.h"
 #include "text/input/bad_lines.h"

@@ -1,7 +1,7 @@
 /* Says why a file has no layout, and which options would settle it. Each leaves error_message(). */
 #pragma once
 
-#include "text/format/layout_score.h"
+#include "text/detect/layout_score.h"
 
 void refusal_for_field(struct slice name, const struct names *names);
 

@@ -1,4 +1,4 @@
-#include "text/format/refusal.h"
+#include "text/detect/refusal.h"
 
 #include "text/scan/fields.h"
 

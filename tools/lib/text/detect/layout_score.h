@@ -1,7 +1,7 @@
 /* Tries layouts on a sample of lines, and keeps the best one, or the best reason why none fits. */
 #pragma once
 
-#include "text/format/known_layout.h"
+#include "text/detect/known_layout.h"
 #include "text/format/line_prefix.h"
 #include "text/format/splitter.h"
 

@@ -1,7 +1,7 @@
-#include "text/format/detect.h"
+#include "text/detect/detect.h"
 
-#include "text/format/infer.h"
-#include "text/format/refusal.h"
+#include "text/detect/infer.h"
+#include "text/detect/refusal.h"
 #include "text/scan/fields.h"
 
 #include <ctype.h>

@@ -2,7 +2,7 @@
  * tried on them, and the one under which most lines make sense wins. */
 #pragma once
 
-#include "text/format/layout_score.h"
+#include "text/detect/layout_score.h"
 
 enum detection {
     DETECTED,

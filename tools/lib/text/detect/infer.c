@@ -1,4 +1,4 @@
-#include "text/format/infer.h"
+#include "text/detect/infer.h"
 
 static bool hints_at_address(struct slice name)
 {

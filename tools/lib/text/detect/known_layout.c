@@ -1,4 +1,4 @@
-#include "text/format/known_layout.h"
+#include "text/detect/known_layout.h"
 
 #include "text/format/log_format.h"
 

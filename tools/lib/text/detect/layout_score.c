@@ -1,4 +1,4 @@
-#include "text/format/layout_score.h"
+#include "text/detect/layout_score.h"
 
 #include "text/format/field_values.h"
 

@@ -1,7 +1,7 @@
 /* Finds fields by their places and their values, where the usual names leave them open. */
 #pragma once
 
-#include "text/format/layout_score.h"
+#include "text/detect/layout_score.h"
 
 /* Returns a role that several fields could have, or ROLE_COUNT. */
 enum role infer_fields(struct layout_scores *scores, struct layout *layout,
