@@ -12,6 +12,8 @@ from pathlib import Path
 
 PATIENCE = 5  # seconds; 2 are promised, and a loaded machine needs some more
 REPLAY = ["cms-parse", "cms-sketch --window 20", "cms-pairs --tau 400", "cms-report --every 1"]
+THINNED = [REPLAY[0], REPLAY[1] + " --hold 5000", *REPLAY[2:]]
+MERGED = [REPLAY[0], "cms-sketch --export", "cms-merge", *REPLAY[1:]]
 LIVE = ["cms-parse", "cms-sketch --slide 0.005", "cms-pairs --tau 1", "cms-report --every 0.005"]
 LIVE_ROWS = 40
 
@@ -42,9 +44,9 @@ def finish(stages):
             stage.kill()
     said = [stage.stderr.read() for stage in stages[:-1]] + [last_said]
     # With its reader dead too, or before it has named the segment, only the next sketcher can.
-    if statuses[1] == -signal.SIGKILL and b"nothing came" in said[2]:
+    if statuses[-3] == -signal.SIGKILL and b"nothing came" in said[-2]:
         subprocess.run(["cms-sketch"], input=b"0,a,0\n", stdout=subprocess.DEVNULL, check=True)
-    assert not segments_of(stages[1]), ("a segment stayed", statuses, said)
+    assert not segments_of(stages[-3]), ("a segment stayed", statuses, said)
     return reports, statuses, said
 
 
@@ -65,9 +67,9 @@ def check_ending(victim, whole, statuses, said):
         assert all(statuses[victim + 1:]) and all(said[victim + 1:]), (statuses, said)
 
 
-def replay_round(draw, trace, expected, span):
+def replay_round(draw, trace, commands, span, expected):
     with trace.open() as source:
-        stages = start(REPLAY, source)
+        stages = start(commands, source)
     victim = disturb(draw, stages, span)
     reports, statuses, said = finish(stages)
     assert expected.startswith(reports), "a report is wrong"
@@ -91,10 +93,10 @@ def live_round(draw):
     check_ending(victim, victim is None and rows == LIVE_ROWS, statuses, said)
 
 
-def undisturbed(trace):
+def undisturbed(trace, commands):
     """How long the replay runs once its stages have started, and its reports."""
     with trace.open() as source:
-        stages = start(REPLAY, source)
+        stages = start(commands, source)
     started = time.monotonic()
     reports, statuses, said = finish(stages)
     assert not any(statuses), said
@@ -103,13 +105,14 @@ def undisturbed(trace):
 
 def main():
     trace, rounds = Path(sys.argv[1]), int(sys.argv[2])
-    span, expected = min(undisturbed(trace) for _ in range(5))
+    replays = [(commands, *min(undisturbed(trace, commands) for _ in range(5)))
+               for commands in (REPLAY, THINNED, MERGED)]
     cut_short = 0
     for number in range(rounds):
         draw = random.Random(number)
         try:
             if number % 5:
-                cut_short += replay_round(draw, trace, expected, span)
+                cut_short += replay_round(draw, trace, *draw.choice(replays))
             else:
                 live_round(draw)
         except (AssertionError, subprocess.SubprocessError) as failure:

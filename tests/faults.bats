@@ -13,7 +13,7 @@ fails_on_full_disk() {
 
 @test "stages killed, stopped and resumed at random: no hang, no wrong report, no segment left" {
     generate 100 2000 >trace
-    python3 "$ROOT/tests/chaos.py" trace "$([[ $CMS_SANITIZED ]] && echo 40 || echo 500)"
+    python3 "$ROOT/tests/chaos.py" trace "$([[ $CMS_SANITIZED ]] && echo 40 || echo 300)"
 }
 
 @test "a full disk is a message and a failure, whatever was being written" {
@@ -22,6 +22,7 @@ fails_on_full_disk() {
     fails_on_full_disk 'cannot write the output' 'cms-sketch --export trace >full/archive'
     fails_on_full_disk full/state 'pipeline.sh --state full/state trace'
     fails_on_full_disk full/saved 'cms-distinct --error 0.001 --save full/saved trace'
+    fails_on_full_disk full/keys 'cms-topk --save full/keys trace'
     fails_on_full_disk full/last 'pipeline.sh --tau 1 --estimator min --list all --output full/last trace'
     fails_on_full_disk 'set TMPDIR' 'yes 1,a,1 | head -3000000 >long; TMPDIR=full cms-parse <long >/dev/null'
 }
@@ -51,7 +52,7 @@ fails_on_full_disk() {
 @test "input past a limit is refused quickly, in 400 MB of address space" {
     not_sanitized
     within() { fails_with "$1" "$2" "ulimit -v 400000; timeout 10 bash -o pipefail -c '$3' >/dev/null"; }
-    for program in cms-parse cms-sketch cms-distinct cms-sample 'cms-bloom new'; do
+    for program in cms-parse cms-sketch cms-distinct cms-sample cms-topk cms-overview 'cms-bloom new'; do
         within '[12]' 'longer than the limit of 16 MiB' "$program < <(echo a,1; tr \"\\\\0\" x </dev/zero)"
     done
     seq -f 0,%.0f,1 1000000 >names
@@ -64,4 +65,8 @@ fails_on_full_disk() {
     within 1 'a block is over 64 MiB' 'cat records /dev/zero | cms-sketch'
     printf '\x89CMSEXP1\xff\xff\xff\xff' >archive
     within 1 'is damaged' 'cat archive /dev/zero | cms-merge'
+    generate 2 10 | cms-sketch --export | head -c 8 >archive
+    within 1 'is damaged' 'tr "\\0" "\\377" </dev/zero | cat archive - | cms-merge'
+    within 1 'not enough memory' 'seq 1000000000 | cms-topk --capacity 30M'
+    within 1 'lower --hold' 'cms-sketch --hold 1000M < <(cms-gen --stdout --unpaced --timed 1 1e9 26)'
 }

@@ -272,3 +272,12 @@ END
     equals "$(rows in)" '0,2001:db8::1,10.0.0.1 0,2001:db8::2,10.0.0.1'
     reads_as 0,pool/a,2001:db8::1 --client client <<<'2001:db8::1:8080 [01/Jan/1970:00:00:00.000] in pool/a 0/0 200'
 }
+
+@test "an odd line among thousands that are alike is read for itself, by every kernel" {
+    for kind in json access; do
+        python3 "$ROOT/tests/odd_lines.py" $kind log expected
+        for kernel in $(kernels); do
+            CMS_KERNEL=$kernel cms-parse --strict --text log | grep -v '^#' | cmp - expected
+        done
+    done
+}

@@ -162,3 +162,14 @@ END
     equals "$(LC_ALL=C grep -cP '\xe2\x80\xae|\xd8\x9c' reports)" 0
     contains "$(cat reports)" '"a\u202eb"'
 }
+
+@test "gzip files that were joined, or padded with zeros, are read whole" {
+    generate 20 1000 >trace
+    { head -7000 trace | gzip; gzip </dev/null; tail -n +7001 trace | gzip -1; } >joined
+    { cat joined; head -c 512 /dev/zero; } >padded
+    for file in joined padded; do
+        cms-parse --text $file | cmp - <(cms-parse --text trace)
+    done
+    { cat joined; echo more; } >followed
+    fails_with 1 'cannot decompress' 'cms-parse followed >/dev/null'
+}

@@ -96,3 +96,22 @@ load common
         equals "$(json 'r[0]["pairs"], r[0]["at_most"] > 250' <report)" '45 True'
     done
 }
+
+@test "cms-pairs --every gives fewer results, and the same reports" {
+    { generate 31 300 --servers 12 --zipf 1; generate 5 300 --servers 9 | sed 's/^/10/'; } >trace
+    for option in '' '--every 6'; do
+        # shellcheck disable=SC2086
+        cms-sketch --window 8 trace | cms-pairs --tau 30 --list 2 $option | tee "results$option" |
+            cms-report --every 6 --format json >"reports$option"
+    done
+    has_lines 6 reports
+    cmp reports 'reports--every 6'
+    (($(wc -l <'results--every 6') * 3 < $(wc -l <results)))
+}
+
+@test "in one window, clients that called once still count towards cosine, jaccard and the totals" {
+    { seq -f a,%.0f 300000; seq -f b,%.0f 200001 500000; seq -f c,%.0f 500000 599999; } >rows
+    pipeline.sh --tau 1 --list all --format json rows >report
+    equals "$(json 'r[0]["updates"], [(p["similarity"], p["shared"], round(p["jaccard"], 2), round(p["cosine"], 2)) for p in r[0]["top"]]' <report)" \
+        '700000 [(100000, 100000, 0.2, 0.33), (1, 1, 0, 0)]'
+}

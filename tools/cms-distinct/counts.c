@@ -46,8 +46,11 @@ static const struct counters *counters_of(const struct counts *counts, struct sl
 static uint64_t exactly_in_either(const struct key_map *first, const struct key_map *second)
 {
     const struct key_map *larger = first->count > second->count ? first : second;
+    const struct key_map *smaller = larger == first ? second : first;
     uint64_t count = larger->count;
-    KEY_MAP_EACH (entry, larger == first ? second : first)
+    if (!smaller->entries)
+        return count;
+    KEY_MAP_EACH (entry, smaller)
         count += !key_map_get(larger, entry->key);
     return count;
 }

@@ -48,7 +48,8 @@ bool activity_count(struct activity_log *log, int64_t start, int64_t span)
                                                            : sizeof rows;
         if (!spool_read(&log->rows, done, rows, size))
             return false;
-        for (const struct timed_client *row = rows; row < rows + size / sizeof *rows; row++) {
+        size_t count = size / sizeof *rows;
+        for (const struct timed_client *row = rows; row < rows + count; row++) {
             size_t period = (size_t)(int)((double)(row->time - start) * scale);
             uint64_t place = key_map_get(&log->watched, row->key);
             note(&log->all, row->time, period);

@@ -118,12 +118,12 @@ static void print_reports(struct schedule *schedule, struct report *report)
         report_write(&output, format, report, false);
 }
 
-static void print_incidents(struct schedule *schedule, struct report *report)
+static void print_incidents(struct schedule *schedule, struct report *report,
+                            enum table_style style)
 {
     static struct incidents incidents;
     incidents.grace = digest_grace(report->pacing, schedule->every);
-    struct summary_writer writer = {
-        {(enum table_style)format, &output}, report->pacing, report->query};
+    struct summary_writer writer = {{style, &output}, report->pacing, report->query};
     summary_begin(&writer);
     for (bool goes_on = true; goes_on;) {
         goes_on = program_goes_on(schedule_next(schedule, report, NEVER));
@@ -223,7 +223,7 @@ int main(int argc, char **argv)
     else if (format >= FORMAT_DOT)
         draw_run(&schedule, &report);
     else if (summarising)
-        print_incidents(&schedule, &report);
+        print_incidents(&schedule, &report, (enum table_style)format);
     else
         print_reports(&schedule, &report);
     output_flush();

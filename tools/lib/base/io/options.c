@@ -89,7 +89,8 @@ void options_store(const struct option_spec *option, const char *prefix, const c
 {
     void *target = option->target;
     const char *wanted = nullptr;
-    bool takes_all = option->value && strstr(option->value, "|all") && strcmp(text, "all") == 0;
+    bool takes_all =
+        option->kind != OPTION_FLAG && strstr(option->value, "|all") && strcmp(text, "all") == 0;
     switch (option->kind) {
     case OPTION_FLAG: *(bool *)target = true; return;
     case OPTION_TEXT: *(const char **)target = text; return;

@@ -42,7 +42,9 @@ static bool write_gathered(void)
     output.size = 0;
     time_writing -= clock_steady();
     bool written = write_fully(STDOUT_FILENO, output.data, size);
+    int cause = errno;
     time_writing += clock_steady();
+    errno = cause;
     return written;
 }
 

@@ -233,6 +233,8 @@ struct slice text_input_next_section(struct text_input *text, struct buffer *unu
 {
     struct slice unread = input_unread(&text->input);
     struct slice line = find_section(unread);
+    if (!line.data)
+        unreachable();
     buffer_add_slice(unused, slice_between(unread.data, line.data));
     input_consume(&text->input, (size_t)(slice_end(line) + 1 - unread.data));
     text->lines_before += text->lines.count + 1;

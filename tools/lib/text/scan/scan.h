@@ -21,7 +21,7 @@ struct line_run {
 ALWAYS_INLINE struct slice line_run_get(const struct line_run *run, size_t line)
 {
     uint32_t start = run->ends[(ptrdiff_t)line - 1] + 1;
-    const char *end = run->text + run->ends[line];
+    const char *end = run->text + run->ends[line]; /* NOLINT(*NullPointerArithm): it has lines */
     return slice_between(run->text + start, end - (end[-1] == '\r' && end > run->text + start));
 }
 
