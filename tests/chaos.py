@@ -12,7 +12,7 @@ from pathlib import Path
 
 PATIENCE = 5  # seconds; 2 are promised, and a loaded machine needs some more
 REPLAY = ["cms-parse", "cms-sketch --window 20", "cms-pairs --tau 400", "cms-report --every 1"]
-THINNED = [REPLAY[0], REPLAY[1] + " --hold 5000", *REPLAY[2:]]
+THINNED = [REPLAY[0], REPLAY[1] + " --slide 5 --hold 5000", REPLAY[2], "cms-report --every 5"]
 MERGED = [REPLAY[0], "cms-sketch --export", "cms-merge", *REPLAY[1:]]
 LIVE = ["cms-parse", "cms-sketch --slide 0.005", "cms-pairs --tau 1", "cms-report --every 0.005"]
 LIVE_ROWS = 40

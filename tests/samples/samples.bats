@@ -26,14 +26,14 @@ agrees() {
 @test "cms-exact equals every expected file" {
     beside generator --exact --rate 2000 generator.csv | agrees
     beside generator-5700 --exact --rate 2000 --tau 5700 generator.csv | agrees
-    beside zeek-ssl --exact zeek-ssl.log | agrees
+    beside zeek-ssl --exact --tau 3000 zeek-ssl.log | agrees
     beside zeek-dns --exact --tau 100 zeek-dns.jsonl | agrees
 }
 
 @test "so does the pipeline, and at_most is never under the truth" {
     beside generator --rate 2000 generator.csv | agrees
     beside generator-5700 --rate 2000 --tau 5700 generator.csv | agrees
-    beside zeek-ssl zeek-ssl.log | agrees
+    beside zeek-ssl --tau 3000 zeek-ssl.log | agrees
     beside zeek-dns --tau 100 zeek-dns.jsonl | agrees
 }
 
