@@ -59,15 +59,9 @@ static size_t multiply(struct products *products, uint32_t server, uint64_t *cer
 {
     const struct cells_kernel *kernel = CPU_CHOOSE(cells_kernel);
     struct posting_span postings = products_postings(products, server);
-    constexpr size_t AHEAD = 8;
-    const struct visits *shared = products->held->shared.items;
     size_t cost = 0;
     ARRAY_EACH (posting, &postings) {
-        const struct visits *visits = &shared[posting->client];
-        if ((size_t)(posting - postings.items) + 2 * AHEAD < postings.count) {
-            __builtin_prefetch(&shared[posting[2 * AHEAD].client]);
-            __builtin_prefetch(shared[posting[AHEAD].client].servers);
-        }
+        const struct visits *visits = products_visits(products, postings, posting);
         struct visit own = posting->visit;
         cost += visits_cost(visits);
         if (own.certain)

@@ -62,6 +62,21 @@ struct posting_span {
 /* A server's shared clients. */
 struct posting_span products_postings(struct products *products, uint32_t server);
 
+/* The visits of a posting's client, for a loop over the span: it fetches later ones ahead. */
+ALWAYS_INLINE const struct visits *products_visits(const struct products *products,
+                                                   struct posting_span span,
+                                                   const struct posting *posting)
+{
+    constexpr size_t AHEAD = 8;
+    const struct visits *shared = products->held->shared.items;
+    if ((size_t)(posting - span.items) + 2 * AHEAD < span.count) {
+        __builtin_prefetch(&shared[posting[2 * AHEAD].client]);
+        __builtin_prefetch(shared[posting[AHEAD].client].servers);
+        __builtin_prefetch(visits_certain(&shared[posting[AHEAD].client]));
+    }
+    return &shared[posting->client];
+}
+
 /* One pair's product. */
 struct held_product products_between(struct products *products, uint32_t x, uint32_t y);
 

@@ -15,10 +15,13 @@ void overlap_fill_row(struct overlap_row *row, struct products *products, uint32
     row->filled_from = products_postings(products, server);
     struct held_overlap *restrict with = row->with.items;
     ARRAY_EACH (posting, &row->filled_from) {
-        const struct visits visits = products->held->shared.items[posting->client];
+        const struct visits visits = *products_visits(products, row->filled_from, posting);
         if (visits.is_dense && !visits.by_chance_width)
             for (size_t place = 0; place < visits.length; place++)
                 with[place].held += visits_certain(&visits)[place] != 0;
+        else if (!visits.by_chance_width)
+            for (size_t place = 0; place < visits.length; place++)
+                with[visits.servers[place]].held++;
         else
             for (uint32_t place = 0; place < visits.length; place++)
                 count_client(&with[visits.servers[place]], posting->visit,
