@@ -162,8 +162,10 @@ int main(int argc, char **argv)
     }
 
     struct slide_clock slides = slide_clock_for(&settings.pacing, source);
-    window =
-        (struct window){settings, {&header.shape}, .must_go_on = !source->stored || state_path};
+    window = (struct window){settings,
+                             {&header.shape},
+                             .is_only_published = !state_path,
+                             .must_go_on = !source->stored || state_path};
     program_check(snapshot_lines_open(&lines, &header.shape, &settings.pacing, source));
     enum step step;
     while ((step = slide_clock_read(&slides, source)) == STEP_READY)

@@ -188,26 +188,26 @@ void pane_sum_labelled(struct key_map *sums, struct count_span counts)
 void pane_keep_labels(struct buffer *kept, struct slice labels, struct key_map *sums,
                       uint64_t least)
 {
-    constexpr int AHEAD = 16;
-    struct slice ahead = labels;
-    struct slice label;
-    for (int i = 0; i < AHEAD && label_list_take(&ahead, &label); i++)
-        key_map_prefetch(sums, client_key_of_label(label));
-    while (sums->count && label_list_take(&labels, &label)) {
-        struct slice later;
-        if (label_list_take(&ahead, &later))
-            key_map_prefetch(sums, client_key_of_label(later));
-        uint64_t *sum = &key_map_find(sums, client_key_of_label(label))->value;
-        if (*sum > least) {
-            *sum = 1;
-            labels_add(kept, label);
+    for (size_t count = BLOCK; sums->count && count == BLOCK;) {
+        struct slice block[BLOCK];
+        uint64_t keys[BLOCK];
+        for (count = 0; count < BLOCK && label_list_take(&labels, &block[count]); count++) {
+            keys[count] = client_key_of_label(block[count]);
+            key_map_prefetch(sums, keys[count]);
+        }
+        for (size_t i = 0; i < count; i++) {
+            uint64_t *sum = &key_map_find(sums, keys[i])->value;
+            if (*sum > least) {
+                *sum = 1;
+                labels_add(kept, block[i]);
+            }
         }
     }
 }
 
 void pane_tidy_labels(struct pane *pane)
 {
-    if (2 * label_list_count(buffer_slice(&pane->labels)) <= 3 * pane->held.count)
+    if (pane->is_last || 2 * label_list_count(buffer_slice(&pane->labels)) <= 3 * pane->held.count)
         return;
     struct key_map sums = {};
     struct buffer kept = {};

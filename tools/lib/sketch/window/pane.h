@@ -19,6 +19,7 @@ struct pane {
     uint32_t heavy; /* the requests for which a client is held for certain; 0 if all are */
     uint32_t bar;   /* the same with the noise in a client's load */
 
+    bool is_last; /* it is about to be read and thrown away, so stale labels do no harm */
     count_list held, unheld;
     size_t unheld_when_settled, held_when_combined, labels_when_combined;
     ARRAY(struct server_cells) cells; /* by rising server */

@@ -343,8 +343,10 @@ bool window_close(struct window *window, struct slide_clock *slides)
     if (window->servers.count > 2 * window->present + SPARE_NAMES)
         forget_absent_servers(window);
     struct pane_span recent = window_recent_panes(window);
-    ARRAY_EACH (pane, &recent)
+    ARRAY_EACH (pane, &recent) {
+        pane->is_last = slides->closed.place == SLIDE_FINAL && window->is_only_published;
         window->held -= pane->is_open && is_worth_combining(pane, slides) ? pane_combine(pane) : 0;
+    }
     if (window->open_panes && window->held > window->settings.hold)
         review_hold(window, true);
     ARRAY_EACH (pane, &recent)

@@ -41,7 +41,8 @@ struct window_settings {
 struct window {
     struct window_settings settings;
     struct pane_context context;
-    bool must_go_on; /* too many servers are then left out, and are not a failure */
+    bool is_only_published; /* and neither exported nor saved */
+    bool must_go_on;        /* too many servers are then left out, and are not a failure */
 
     ARRAY(struct pane) panes;   /* oldest first, from `first_pane` */
     ARRAY(struct pane) leaving; /* those that have left since the last slide */
