@@ -62,7 +62,7 @@ static const struct command command = {
     "cms-distinct",
     "[OPTION...] [FILE...]",
     "Estimates how many different lines, or values of a field, there are.",
-    "nc localhost 9000 | cms-distinct --key 2 --window 30 --slide 10",
+    "nc localhost 9000 </dev/null | cms-distinct --key 2 --window 30 --slide 10",
     options,
     .most_operands = INT_MAX,
 };

@@ -33,7 +33,7 @@ static const struct command command = {
     "cms-parse",
     "[OPTION...] [FILE...]",
     "Reads requests, as server,client rows or as logs, and writes records for cms-sketch.",
-    "nc localhost 9000 | cms-parse | cms-sketch | cms-pairs --tau 3000 | cms-report",
+    "nc localhost 9000 </dev/null | cms-parse | cms-sketch | cms-pairs --tau 3000 | cms-report",
     options,
     .most_operands = INT_MAX,
 };

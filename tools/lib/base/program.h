@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-#define PROGRAM_VERSION "0.1.0"
+#define PROGRAM_VERSION "0.2.0"
 
 constexpr int EXIT_MISUSE = 2;
 
