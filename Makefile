@@ -186,8 +186,9 @@ test-aarch64:
 
 SCRIPTS = pipeline.sh tools/completion.bash tests/fuzz/run .ci/run $(wildcard tests/*.bash tests/*.bats tests/*/*.bats)
 
+STRICT_BUILD ?= $(BUILD)/strict
 lint:
-	$(SUBMAKE) test-programs BUILD=$(BUILD)/strict WERROR=-Werror
+	$(SUBMAKE) test-programs BUILD=$(STRICT_BUILD) WERROR=-Werror
 	clang-format-22 --dry-run -Werror $(SOURCES)
 	printf '%s\n' $(filter %.c,$(SOURCES)) | xargs -P$(shell nproc) -I{} clang-tidy-22 --quiet {} -- $(C_FLAGS)
 	clang-tidy-22 --quiet $(KERNELS) -- $(C_FLAGS) $(KERNEL_FLAGS_$(lastword $(KERNEL_SETS)))

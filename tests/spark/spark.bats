@@ -5,9 +5,12 @@ load ../common
 
 export JAVA_HOME=$CMS_SPARK/lib/jvm SPARK_LOCAL_IP=127.0.0.1 SPARK_SCALA_VERSION=2.13
 PATH=$CMS_SPARK/bin:$PATH
+# These JVMs end before their slower compiler would pay.
+export SPARK_SUBMIT_OPTS='-XX:TieredStopAtLevel=1 -XX:+UseSerialGC'
 
 on_cluster() {
-    SPARK_WORKER_DIR=$PWD/work cms-spark --master 'local-cluster[2,1,1024]' --conf spark.ui.enabled=false "$@" 3>&-
+    SPARK_WORKER_DIR=$PWD/work cms-spark --master 'local-cluster[2,1,1024]' --conf spark.ui.enabled=false \
+        --conf "spark.executor.extraJavaOptions=$SPARK_SUBMIT_OPTS" "$@" 3>&-
 }
 
 @test "logs with headers, disorder, gaps and bad lines give the pipeline's reports" {

@@ -209,6 +209,7 @@ int main(int argc, char **argv)
     check_options(on_terminal);
     if (format < 0)
         format = on_terminal && !output_path ? TABLE_ALIGNED : TABLE_TSV;
+    int chosen = format;
 
     program_check(schedule_open(&schedule, files[0], every));
     schedule.with_gaps = only_changes;
@@ -220,10 +221,10 @@ int main(int argc, char **argv)
 
     if (full_screen)
         program_check(top_run(&schedule, &report));
-    else if (format >= FORMAT_DOT)
+    else if (chosen >= FORMAT_DOT)
         draw_run(&schedule, &report);
     else if (summarising)
-        print_incidents(&schedule, &report, (enum table_style)format);
+        print_incidents(&schedule, &report, (enum table_style)chosen);
     else
         print_reports(&schedule, &report);
     output_flush();
