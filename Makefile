@@ -170,9 +170,10 @@ test-spark: $(SPARK_ENVIRONMENT)/bin/pyspark
 	$(IN_BUILD) CMS_SAMPLES=$(abspath $(SAMPLES)) CMS_SPARK=$(SPARK_ENVIRONMENT) bats tests/spark
 
 # Debian's libsimdjson-dev can be had for one architecture at a time, so only the library is added.
+# ISA-L's library too would displace the native one, so it is unpacked here.
 CROSS = --target=aarch64-linux-gnu
 CROSS_PACKAGES = clang-22 lld-22 g++-aarch64-linux-gnu qemu-user libncurses-dev:arm64 \
-	libpcre2-dev:arm64 libarchive-dev:arm64 $(COMPRESSORS:%=%:arm64) \
+	libpcre2-dev:arm64 libarchive-dev:arm64 $(patsubst %,%:arm64,$(filter-out libisal-dev,$(COMPRESSORS))) \
 	$(firstword $(shell dpkg-query -W -f '$${Depends}' libsimdjson-dev)):arm64
 test-aarch64:
 	$(AS_ROOT) dpkg --add-architecture arm64
@@ -180,6 +181,8 @@ test-aarch64:
 	$(SUBMAKE) all
 	mkdir -p $(BUILD)/aarch64
 	ln -sf /usr/lib/aarch64-linux-gnu/libsimdjson.so.*.* $(BUILD)/aarch64/libsimdjson.so
+	cd $(BUILD)/aarch64 && apt-get download libisal2:arm64 && dpkg -x libisal2_*.deb isal && \
+		ln -sf isal/usr/lib/*/libisal.so.2 . && ln -sf libisal.so.2 libisal.so
 	$(SUBMAKE) all BUILD=$(BUILD)/aarch64 WERROR=-Werror LDFLAGS='-fuse-ld=lld -L$(BUILD)/aarch64' \
 		CC='clang-22 $(CROSS)' CXX='clang++-22 $(CROSS)' AR=aarch64-linux-gnu-ar
 	$(IN_BUILD) CMS_CROSS=$(abspath $(BUILD))/aarch64 bats tests/aarch64

@@ -6,7 +6,7 @@ load ../common
 same_output() {
     mkdir -p emulated
     for program in "$CMS_CROSS"/bin/*; do
-        printf '#!/bin/sh\nexec qemu-aarch64 "%s" "$@"\n' "$program" >"emulated/${program##*/}"
+        printf '#!/bin/sh\nexec qemu-aarch64 -E "LD_LIBRARY_PATH=%s" "%s" "$@"\n' "$CMS_CROSS" "$program" >"emulated/${program##*/}"
     done
     chmod +x emulated/*
     bash -o pipefail -c "$1" >native
