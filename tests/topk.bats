@@ -48,6 +48,13 @@ by_sorting() {
     fails_with 1 'cut short' 'head -c -1 saved | cms-topk --merge'
 }
 
+@test "between semicolons a weight may have a decimal comma, and a thousands point is not taken for one" {
+    printf '%s\n' 'key;size' 'a;1,5' 'a;0.125' 'a;2.25' 'a;4.976' >in
+    run_line 'cms-topk --key key --weight size in'
+    equals "$(columns 1,2 <<<"$output")" a,3.875
+    contains "$stderr" "line 5: its weight '4.976' could have a fraction or be in thousands"
+}
+
 @test "windows agree with awk, and --every alone counts from the start" {
     generate 20 500 --zipf 1.1 | tac >trace
     cms-topk -n 3 --time 1 --key 3 --window 6 --every 2 trace >lists

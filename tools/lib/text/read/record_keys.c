@@ -96,9 +96,28 @@ bool record_keys_group(struct record_reader *reader, struct slice *group)
            error_set("its group is longer than the limit of %d bytes", NAME_LIMIT);
 }
 
-bool record_keys_weight(struct record_reader *reader, double *weight)
+/* Files with semicolons come from where a comma starts the fraction, and a point parts thousands.
+ */
+static bool read_weight(struct slice text, char separator, double *weight)
 {
     constexpr double most = 1e200; /* so that no sum overflows */
+    char spelled[64] = "";
+    slice_to_string(text, spelled, sizeof spelled);
+    const char *point = strchr(spelled, '.');
+    char *comma = strchr(spelled, ',');
+    if (separator == ';' && point && strlen(point) == 4 && point > spelled && point < spelled + 4 &&
+        *spelled != '0')
+        return error_set("its weight '%s' could have a fraction or be in thousands: write it with "
+                         "a decimal comma, or without the point",
+                         spelled);
+    if (separator == ';' && comma)
+        *comma = '.';
+    return (number_parse_real(slice_of(spelled), weight) && *weight >= 0 && *weight <= most) ||
+           error_set("its weight '%.*s' is not a number of 0 or more", SLICE_SHOWN(text));
+}
+
+bool record_keys_weight(struct record_reader *reader, double *weight)
+{
     *weight = !reader->reading.weight;
     if (!reader->reading.weight)
         return true;
@@ -106,8 +125,7 @@ bool record_keys_weight(struct record_reader *reader, double *weight)
     uint64_t whole;
     if (number_parse_count(text, &whole))
         *weight = (double)whole;
-    else if (text.size && !slice_is(text, "-") &&
-             (!number_parse_real(text, weight) || *weight < 0 || *weight > most))
-        return error_set("its weight '%.*s' is not a number of 0 or more", SLICE_SHOWN(text));
+    else if (text.size && !slice_is(text, "-"))
+        return read_weight(text, reader->detected.layout.separator, weight);
     return true;
 }
