@@ -8,7 +8,7 @@ parse_options=() sketch_options=() pairs_options=() exact_options=() report_opti
 reading_words=()
 given=() operands=() source_pids=() stage_pids=() stage_names=()
 declare -A takes values
-every='' exact='' top='' plot='' demo='' reconnect='' is_service='' has_threshold='' has_list='' has_reach='' has_question='' work=''
+every='' exact='' top='' plot='' output='' demo='' reconnect='' is_service='' has_threshold='' has_list='' has_reach='' has_question='' work=''
 
 usage() {
     cat <<END
@@ -91,7 +91,8 @@ pass_on() {
     --reach) has_reach=1 ;;
     --every) every=$1 sketch_options+=("$1") exact_options+=("$1") ;;
     --top) top=1 ;;
-    --output | --state | --changes) is_service=$option ;;
+    --output) is_service=$option output=$value ;;
+    --state | --changes) is_service=$option ;;
     esac
     find_stage "$option"
     [[ $option == --format ]] && ! cms-report "$1" --version &>/dev/null && stage=parse
@@ -257,7 +258,9 @@ open_source() {
         operands=()
     fi
     for file in "${operands[@]}"; do
-        [[ $file == - || (-r $file && ! -d $file) ]] || fail "cannot read the file $file"
+        [[ -d $file ]] && fail "$file is a folder: name the logs in it, as with $file/*"
+        [[ $file == - || -r $file ]] || fail "cannot read the file $file"
+        [[ $file -ef $output || $file -ef $plot ]] && misuse "that would overwrite the input $file"
     done
 }
 

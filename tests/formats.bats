@@ -277,7 +277,25 @@ END
     for kind in json access; do
         python3 "$ROOT/tests/odd_lines.py" $kind log expected
         for kernel in $(kernels); do
-            CMS_KERNEL=$kernel cms-parse --strict --text log | grep -v '^#' | cmp - expected
+            CMS_KERNEL=$kernel cms-parse --text log 2>&1 | grep -v '^#' | cmp - expected
         done
+    done
+}
+
+@test "what is learnt from one line does not mislead about the next" {
+    rest='[01/Jan/2020:00:00:00 +0000] "GET /" 200 1'
+    servers() { cms-parse --text "$@" log 2>said | grep -v '^#' | cut -d, -f2 | sort | uniq -c | xargs; }
+    { echo "1.1.1.1 - - $rest"; repeat 999 "1.1.1.1 - - $rest \"r\" \"x\""; } >log
+    equals "$(servers --server referer)" '1 log 999 r'
+    for odd in "1.1.1.1 - john doe $rest" "1.1.1.1, 2.2.2.2 - - $rest"; do
+        { echo "$odd"; repeat 999 "a.com 1.1.1.1 - - $rest"; echo "$odd"; } >log
+        equals "$(servers --where status=200)" '999 a.com 2 log'
+    done
+    { repeat 200 '1.1.1.1 [01/Jan/2020:00:00:00 +0000] a.com "GET /"'; echo '1.1.1.1 [01/Jan/2020:00:00:00 +0000] a.c'; } >log
+    equals "$(servers --log-format '$remote_addr [$time_local] $host "$request"')" '200 a.com'
+    for odd in '{"client":"1.1.1.1","server":"a,"path":"/"}' '{"client":"1.1.1.1","server":"b"path":"/"}'; do
+        { repeat 200 '{"client":"1.1.1.1","server":"a","path":"/"}'; echo "$odd"; } | sed 's/^{/{"time":1,/' >log
+        equals "$(servers)" '200 a'
+        contains "$(<said)" 'line 201: not a JSON object'
     done
 }

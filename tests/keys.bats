@@ -72,3 +72,28 @@ counts() {
     for count in 1e3 1k 1K 0.001M; do equals "$(seq 2000 | cms-sample -n $count | wc -l)" 1000; done
     for count in 1.5 1m 1e30 -1; do fails_with 2 'a whole number' "cms-sample -n $count"; done
 }
+
+@test "in a log that has no server, the side tools take its file for one" {
+    for i in 1 2; do
+        echo "$i.$i.$i.$i - - [01/Jan/2020:00:00:00 +0000] \"GET /?a=1 b=2 c=3\" 200 $i" >$i.log
+    done
+    equals "$(cms-topk --key server --weight bytes 1.log 2.log | columns 1,2)" '2.log,2 1.log,1'
+    equals "$(cms-topk --key client --where server!=1.log 1.log 2.log | columns 1)" 2.2.2.2
+    equals "$(tail -n +1 1.log 2.log | cms-distinct --key client --by server | columns 1,2)" '1.log,1 2.log,1'
+    fails_with 1 "no field 'url' among server, client" 'cms-topk --key url 1.log'
+    cp 1.log 1.copy
+    sed -i 's/^/a.com /' 1.log 1.copy
+    equals "$(cms-topk --key server 1.log 1.copy | columns 1,2)" a.com,1
+}
+
+@test "--save and --output do not overwrite a log, and --merge does not ignore a filter" {
+    printf '0,a,1\n0,b,1\n' | tee a.log >b.log
+    for tool in cms-topk cms-distinct; do
+        fails_with 2 'which this program did not save' "$tool --save a.log b.log"
+        : >saved
+        $tool --save saved a.log && $tool --save saved a.log
+        fails_with 2 'cannot choose rows' "$tool --merge --since 5 saved"
+    done
+    fails_with 2 'overwrite the input a.log' 'pipeline.sh --output ./a.log a.log'
+    cmp a.log b.log
+}

@@ -171,5 +171,25 @@ END
         cms-parse --text $file | cmp - <(cms-parse --text trace)
     done
     { cat joined; echo more; } >followed
-    fails_with 1 'cannot decompress' 'cms-parse followed >/dev/null'
+    fails_with 1 'not gzip follows its end' 'cms-parse followed >/dev/null'
+}
+
+@test "a gzip header with a checksum may lie across two reads" {
+    python3 - <<'END'
+import gzip, zlib
+header = b"\x1f\x8b\x08\x02" + bytes(6)
+second = header + (zlib.crc32(header) & 0xFFFF).to_bytes(2, "little") + gzip.compress(b"1,b,1\n")[10:]
+for cut in range(1, 12):
+    first = gzip.compress(b"0,a,1\n").ljust(2 ** 17 - cut, b"\0")
+    open(f"{cut}.gz", "wb").write(first + second)
+END
+    for file in *.gz; do equals "$(rows "$file")" '0,a,0.0.0.1 1,b,0.0.0.1'; done
+}
+
+@test "a folder is the same however it is spelled" {
+    mkdir one two
+    for name in one/a.log one/a.log.1 one/a.log.2 two/a.log; do echo "$COMBINED $name" >$name; done
+    equals "$(rows one/a.log ./one/a.log.1 "$PWD//one/a.log.2" two/a.log | tr ' ' '\n' | cut -d, -f2 | uniq -c | xargs)" \
+        '3 one/a.log 1 two/a.log'
+    equals "$(rows one/a.log ./one/a.log.1 | tr ' ' '\n' | cut -d, -f2 | uniq -c | xargs)" '2 a.log'
 }

@@ -109,6 +109,21 @@ load common
     (($(wc -l <'results--every 6') * 3 < $(wc -l <results)))
 }
 
+@test "with --every, the report of a gap still has every row before it" {
+    { generate 13 300 --servers 3; generate 4 300 --servers 3 | sed 's/^/10/'; } >trace
+    for mode in --seed=1 --exact; do
+        pipeline.sh $mode --window 2 --every 10 --tau 1 --changes trace | columns 1-3 >"changes$mode"
+    done
+    contains "$(<changes--exact)" 3900,0,20
+    cmp changes--seed=1 changes--exact
+}
+
+@test "--summary and --changes refuse a --reach that they would not show" {
+    for option in --summary --changes; do
+        fails_with 2 'would miss the clients of --reach' "echo 0,a,1 | pipeline.sh --reach 2 $option -"
+    done
+}
+
 @test "in one window, clients that called once still count towards cosine, jaccard and the totals" {
     { seq -f a,%.0f 300000; seq -f b,%.0f 200001 500000; seq -f c,%.0f 500000 599999; } >rows
     pipeline.sh --tau 1 --list all --format json rows >report

@@ -41,7 +41,8 @@ by_sorting() {
     run_line 'cms-topk -n 2 --by site --key user --weight bytes --save saved in'
     equals "$(columns 1-4 <<<"$output")" 'a,bob,3.5,0 a,ann,1,0 b,ann,5,0'
     contains "$stderr" "line 8: its weight 'x' is not a number"
-    equals "$(cms-topk -n 1 --merge --format json saved saved | json 'r')" \
+    cp saved other
+    equals "$(cms-topk -n 1 --merge --format json saved other ./saved | json 'r')" \
         "[{'group': 'a', 'key': 'bob', 'count': 7, 'error': 0}, {'group': 'b', 'key': 'ann', 'count': 10, 'error': 0}]"
     cms-topk --save plain in >/dev/null
     fails_with 1 'they differ in' 'cms-topk --merge saved plain'

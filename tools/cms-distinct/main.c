@@ -234,12 +234,14 @@ static void check_saving(char **files)
     if (page.windowed && (save_path || merging || overlapping))
         program_misuse("--save, --merge and --overlap take no --window");
     if ((merging || overlapping) &&
-        (facts.rules.exact_too || facts.group_parts || settings.reading.keys.count))
-        program_misuse(
-            "--merge and --overlap count what was saved, so they take no --exact, --by or --key");
+        (facts.rules.exact_too || facts.group_parts || settings.reading.keys.count ||
+         read_chooses_rows(&settings.reading)))
+        program_misuse("--merge and --overlap count what was saved, so they take no --exact, "
+                       "--by or --key, and cannot choose rows");
     if (overlapping && (merging || save_path || !files[0] || !files[1] || files[2]))
         program_misuse("--overlap takes two saved counts, and no --merge or --save");
-    if (save_path && !compare_is_fit_to_save(save_path, merging ? nullptr : input_paths(files)))
+    if (save_path &&
+        !compare_is_fit_to_save(save_path, SAVED_MAGIC, merging ? nullptr : input_paths(files)))
         program_misuse("%s", error_message());
 }
 

@@ -4,10 +4,6 @@
 #include "base/io/replace.h"
 #include "wire/frames.h"
 
-#define MAGIC                                                                                      \
-    "\x89"                                                                                         \
-    "CMSDST1"
-
 enum { METHOD, PRECISION, GROUPS, GROUP_SIZE, SEED, GROUPED, PARAMETERS };
 
 static const struct {
@@ -45,7 +41,7 @@ bool saved_write(const char *path, const struct counts *counts, struct saved_fac
     list_parameters(&facts, values);
     uint32_t group_count = counts->groups.count;
     struct buffer out = {};
-    buffer_add(&out, MAGIC, FRAMES_MAGIC_SIZE);
+    buffer_add(&out, SAVED_MAGIC, FRAMES_MAGIC_SIZE);
     size_t frame = frame_open(&out);
     for (int i = 0; i < PARAMETERS; i++)
         frame_add_number(&out, values[i]);
@@ -83,7 +79,7 @@ static bool merge_file(struct input *input, struct counts *counts, struct saved_
     uint64_t values[PARAMETERS];
     list_parameters(facts, values);
     struct frame_cursor cursor;
-    if (!frames_require(input, MAGIC, "a saved count", &cursor))
+    if (!frames_require(input, SAVED_MAGIC, "a saved count", &cursor))
         return false;
     for (int i = 0; i < PARAMETERS; i++) {
         uint64_t value = frame_number(&cursor, parameters[i].most);

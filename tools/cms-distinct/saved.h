@@ -3,6 +3,10 @@
 
 #include "counts.h"
 
+#define SAVED_MAGIC                                                                                \
+    "\x89"                                                                                         \
+    "CMSDST1"
+
 /* What goes with the counters. */
 struct saved_facts {
     struct count_rules rules;

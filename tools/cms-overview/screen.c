@@ -292,5 +292,6 @@ void screen_write(struct buffer *out, struct survey *survey, const struct screen
     write_groups(out, survey);
     write_clients(out, &survey->findings, setting->has_dates);
     write_when(out, survey, setting->has_dates);
-    write_advice(out, survey, setting->command);
+    if (survey->findings.servers > 1)
+        write_advice(out, survey, setting->command);
 }

@@ -95,6 +95,14 @@ static bool is_needed(const struct slide_line *line, const struct slide_line *la
            line->slide.time % pacing_interval(&lines.pacing, every) == 0;
 }
 
+/* They also need the last slide before a gap, and the last that had rows. */
+static bool ends_a_stretch(const struct slide_line *last, bool had_rows,
+                           const struct slide_line *next)
+{
+    return next->slide.time - last->slide.time > lines.pacing.slide ||
+           (had_rows && next->slide.updates == last->slide.updates);
+}
+
 static void follow_slides(void)
 {
     static struct buffer missing;
@@ -102,14 +110,19 @@ static void follow_slides(void)
     struct slide_line line;
     struct slide_line last = {};
     bool last_waits = false;
+    bool had_rows = false;
     struct slice fields;
     for (enum line_step step; (step = lines_next(&lines, &line, &fields)) != LINE_NO_MORE;) {
         program_check(step != LINE_FAILED);
         if (step == LINE_END) {
             if (last_waits)
                 write_result(&last);
+            last_waits = false;
             lines_write_end(&output);
         } else {
+            if (last_waits && ends_a_stretch(&last, had_rows, &line))
+                write_result(&last);
+            had_rows = line.slide.updates > last.slide.updates;
             last_waits = !is_needed(&line, place.number ? &last : nullptr);
             take_in(fields, &place);
             if (!last_waits)

@@ -193,10 +193,14 @@ static void check_results(const struct report *report, int64_t interval)
     if ((only_changes || summarising) && !pair_query_has_threshold(report->query))
         program_misuse("--%s needs groups: give cms-pairs --tau or --cosine, --shared or --jaccard",
                        only_changes ? "changes" : "summary");
+    if ((only_changes || summarising) && report->query->reach)
+        program_misuse("--%s follows groups of servers, and would miss the clients of --reach: "
+                       "leave one of them out",
+                       only_changes ? "changes" : "summary");
     if (format == FORMAT_DOT && !report->query->list)
         program_misuse("--format dot needs pairs to draw: give cms-pairs --list all");
     if (interval > report->pacing->window && report->pacing->clock != STREAM_UNTIMED &&
-        isatty(STDERR_FILENO))
+        (only_changes || summarising || isatty(STDERR_FILENO)))
         program_warn("reports see only %.10g s of each %.10g: to miss nothing, lengthen --window",
                      time_in_seconds(report->pacing->window), time_in_seconds(interval));
 }

@@ -151,10 +151,12 @@ static void settle_settings(char **files)
         program_misuse("--rate and --time need --window or --every");
     if (pacing->window && save_path)
         program_misuse("--save takes no --window");
-    if (merging && (is_timed || reading->keys.count || reading->groups.count || reading->weight))
+    if (merging && (is_timed || reading->keys.count || reading->groups.count || reading->weight ||
+                    read_chooses_rows(reading)))
         program_misuse("--merge lists what was saved, so it takes no --key, --by, --weight, "
-                       "--window or --every");
-    if (save_path && !compare_is_fit_to_save(save_path, merging ? nullptr : input_paths(files)))
+                       "--window or --every, and cannot choose rows");
+    if (save_path &&
+        !compare_is_fit_to_save(save_path, SAVED_MAGIC, merging ? nullptr : input_paths(files)))
         program_misuse("%s", error_message());
     pacing->window = is_timed && !pacing->window ? WINDOW_ALL : pacing->window;
     if (is_timed)

@@ -1,11 +1,11 @@
 #include "saved.h"
 
+#include "base/io/compare.h"
 #include "base/io/options.h"
 #include "base/io/replace.h"
+#include "base/program.h"
 #include "base/rows/label_list.h"
 #include "wire/frames.h"
-
-#define MAGIC "\211CMSTOP1"
 
 constexpr size_t KEYS_IN_FRAME = 4096;
 
@@ -13,7 +13,7 @@ bool saved_write(const char *path, const struct tally *tally)
 {
     const struct top_keys *table = &tally->keys;
     struct buffer out = {};
-    buffer_add(&out, MAGIC, FRAMES_MAGIC_SIZE);
+    buffer_add(&out, SAVED_MAGIC, FRAMES_MAGIC_SIZE);
     size_t frame = frame_open(&out);
     frame_add_number(&out, tally->key_parts);
     frame_add_number(&out, tally->group_parts);
@@ -41,7 +41,7 @@ static bool merge_file(struct input *input, struct tally *tally, const char *fir
 {
     constexpr double most = 1e300;
     struct frame_cursor cursor;
-    if (!frames_require(input, MAGIC, "a saved list of keys", &cursor))
+    if (!frames_require(input, SAVED_MAGIC, "a saved list of keys", &cursor))
         return false;
     struct tally its = {};
     its.key_parts = frame_number(&cursor, OPTION_MOST_TEXTS);
@@ -71,10 +71,23 @@ static bool merge_file(struct input *input, struct tally *tally, const char *fir
     return frames_require_end(input);
 }
 
-bool saved_merge(char **paths, struct tally *tally)
+static bool is_repeated(char **paths, char **path)
+{
+    for (; paths < path; paths++) {
+        if (compare_is_one_file(*paths, *path)) {
+            program_warn("left out %s, since it repeats %s", *path, *paths);
+            return true;
+        }
+    }
+    return false;
+}
+
+bool saved_merge(char **operands, struct tally *tally)
 {
     const char *first_name = nullptr;
-    for (paths = input_paths(paths); *paths; paths++) {
+    for (char **paths = input_paths(operands); *paths; paths++) {
+        if (is_repeated(input_paths(operands), paths))
+            continue;
         struct input input;
         bool merged = input_open(&input, *paths) && merge_file(&input, tally, first_name);
         first_name = first_name ? first_name : input.name;

@@ -3,6 +3,8 @@
 
 #include "tally.h"
 
+#define SAVED_MAGIC "\211CMSTOP1"
+
 /* Replaces the file in one step. */
 [[nodiscard]] bool saved_write(const char *path, const struct tally *tally);
 

@@ -36,12 +36,19 @@ bool compare_is_one_file(const char *first, const char *second)
            a.st_ino == b.st_ino;
 }
 
-bool compare_is_fit_to_save(const char *path, char **inputs)
+bool compare_is_fit_to_save(const char *path, const char *magic, char **inputs)
 {
     if (strcmp(path, "-") == 0)
         return error_set("--save takes the name of a file");
     for (; inputs && *inputs; inputs++)
         if (compare_is_one_file(path, *inputs))
             return error_set("--save would overwrite the input %s", path);
-    return true;
+    struct input input;
+    struct stat status;
+    if (!is_file(path, &status) || !status.st_size || !input_open(&input, path))
+        return true;
+    bool is_own = input_require(&input, strlen(magic)) == STEP_READY &&
+                  slice_starts_with(input_unread(&input), magic);
+    input_close(&input);
+    return is_own || error_set("--save would overwrite %s, which this program did not save", path);
 }

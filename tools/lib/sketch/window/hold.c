@@ -68,7 +68,7 @@ static void start_loads(struct pane_span panes, struct pane_context *context, ui
     context->load = client_load_create(hold);
     ARRAY_EACH (pane, &panes) {
         pane_sift(pane, context, 0, true);
-        pane_settle(pane, context, false);
+        pane_settle(pane, context, !pane->is_open);
     }
 }
 

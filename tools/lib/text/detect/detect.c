@@ -19,6 +19,7 @@ struct search {
     bool has_words; /* if not, patterns are not worth compiling */
     bool has_prefixes;
     char objection[900]; /* to the best layout so far; empty if there is none */
+    bool is_other_log;   /* a known one, but without a field that was asked for */
     bool header_certain; /* which rules out the tables that have none */
 };
 
@@ -105,6 +106,12 @@ static void try_names(struct search *search, struct detected candidate, const st
         (keys ? holds_requests(scores, candidate, names) : !has_shared_column(layout))) {
         if (layout_score_enter(scores, candidate))
             note_objection(search, names);
+    } else if (missing != ROLE_COUNT && keys && layout->pattern && !format_is_generic(format)) {
+        if (search->is_other_log || !holds_requests(scores, candidate, names))
+            return;
+        search->is_other_log = true;
+        refusal_for_role(reading, missing, names);
+        layout_score_explain(scores, 2 * REASON_NAMED);
     } else if (missing != ROLE_COUNT && !format->columns &&
                (format_is_generic(format) || format->directive)) {
         refusal_for_role(reading, missing, names);
@@ -307,11 +314,22 @@ static void try_pattern(struct search *search, const struct format *format,
               REASON_NAMED);
 }
 
+/* The query strings in a known log do not make it one of key=value. */
+static bool may_have_pairs(const struct search *search)
+{
+    const struct read_options *reading = search->scores.reading;
+    for (enum role role = 0; search->is_other_log && role < ROLE_COUNT; role++)
+        if (is_asked_by_name(reading, role) &&
+            names_find(&search->keys, slice_of(reading->fields[role])) == NAMES_ABSENT)
+            return false;
+    return search->keys.count > 1 && !search->is_json;
+}
+
 static void try_named_fields(struct search *search, const struct format *format, unsigned syntaxes)
 {
     if (syntaxes & SYNTAX_JSON && search->is_json)
         try_names(search, (struct detected){{format}, SIZE_MAX}, &search->paths, REASON_NAMED);
-    if (syntaxes & SYNTAX_PAIRS && search->keys.count > 1 && !search->is_json)
+    if (syntaxes & SYNTAX_PAIRS && may_have_pairs(search))
         try_names(search, (struct detected){{format, .has_pairs = true}, SIZE_MAX}, &search->keys,
                   REASON_NO_FIELD);
     if (syntaxes & SYNTAX_PATTERN && search->has_words)

@@ -73,7 +73,9 @@ static enum reason_rank missing_field(const struct field_values *values)
     for (unsigned field = 0; field < FIELD_KIND; field++) {
         if (!layout_has(layout, field) || values->splitter->record.fields[field].data)
             continue;
-        if (field == ROLE_SERVER && layout->pattern)
+        const char *asked = field < ROLE_COUNT ? values->reading->fields[field] : nullptr;
+        if (layout->pattern &&
+            (field == ROLE_SERVER || (keys && asked && !strcmp(asked, "server"))))
             continue;
         if (layout->separator || layout->pattern) {
             error_record("it has too few fields");

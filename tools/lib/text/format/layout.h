@@ -55,6 +55,12 @@ static inline unsigned layout_extra_field(const struct read_options *reading, si
     return FIELD_TESTED + (unsigned)(reading->where.count + number);
 }
 
+/* With a pattern: if a line lacks its server, one that has it shows that by moving the client. */
+static inline bool layout_server_leads(const struct layout *layout)
+{
+    return layout->columns[ROLE_SERVER] < layout->columns[ROLE_CLIENT];
+}
+
 static inline bool layout_is_json(const struct layout *layout)
 {
     return !layout->separator && !layout->has_pairs && !layout->pattern;

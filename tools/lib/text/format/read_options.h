@@ -86,6 +86,11 @@ static inline bool read_chooses_by_time(const struct read_options *reading)
     return reading->since || reading->until;
 }
 
+static inline bool read_chooses_rows(const struct read_options *reading)
+{
+    return reading->where.count || reading->client_prefix || read_chooses_by_time(reading);
+}
+
 /* Whether --time was given for some other end than that. */
 static inline bool read_wants_time(const struct read_options *reading)
 {

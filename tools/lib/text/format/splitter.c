@@ -104,7 +104,7 @@ void layout_split_ahead(const struct layout *layout, struct splitter *splitter,
         plan_of(layout, splitter)->repeating)
         return;
     array_resize(&splitter->found, lines->count);
-    if (!split_by_shape(splitter, lines))
+    if (!splitter->learns || !split_by_shape(splitter, lines))
         json_find_in_lines(json_of(splitter), lines->text, lines->ends + lines->next,
                            lines->count - lines->next, &splitter->plan,
                            splitter->found.items + lines->next);
@@ -220,7 +220,7 @@ static bool split_by_pattern(const struct layout *layout, struct splitter *split
                                              ? matcher_group(&splitter->matcher, column + 1)
                                              : word_of(splitter, column - FIRST_WORD);
     }
-    if (match == MATCH_YES && splitter->learns_words && splitter->matches++ % BETWEEN_LESSONS == 0)
+    if (match == MATCH_YES && splitter->learns && splitter->matches++ % BETWEEN_LESSONS == 0)
         word_places_learn(words, layout, splitter->kernel, line, splitter->record.fields);
     return match == MATCH_YES;
 }

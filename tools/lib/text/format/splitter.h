@@ -22,7 +22,7 @@ struct splitter {
     struct matcher matcher;
     ARRAY(struct json_values) found; /* for the first lines of the run */
     unsigned shapeless_runs;         /* still to be read without trying a shape */
-    bool learns_words;               /* for the owner to set, if the layout stays the same */
+    bool learns; /* for the owner to set, if a line need only be right up to its last field */
     unsigned matches;
     struct word_places words;
     ARRAY(uint32_t) ends;

@@ -10,6 +10,7 @@
 struct word_places {
     size_t counts[2]; /* of those two runs of words; the first is 0 until they are learnt */
     size_t anchor;    /* the time in brackets, which shows that no word has moved */
+    uint64_t look;    /* of the first run, which shows that no word has changed its part */
     bool needs_second;
     struct word_place {
         int run, word; /* the first is -1 for a field that is not there */

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 constexpr int PIECE = 1 << 17;
+constexpr uint8_t GZIP_START = 0x1F;
 
 struct decompression {
     const char *name;
@@ -51,6 +52,16 @@ static void copy_gzip(struct decompression *job, char *bytes)
             state->next_in++;
             state->avail_in--;
             continue;
+        }
+        /* ISA-L can stumble over a header that comes in two pieces. */
+        if (is_whole && state->avail_in < PIECE / 32 && state->next_in > packed + PIECE / 2) {
+            offset -= state->avail_in;
+            state->avail_in = 0;
+            continue;
+        }
+        if (is_whole && *state->next_in != GZIP_START) {
+            note_fault(job, "something that is not gzip follows its end");
+            break;
         }
         if (is_whole)
             isal_inflate_reset(state);

@@ -2,6 +2,9 @@
 
 #include "text/scan/pattern.h"
 
+#include <limits.h>
+#include <unistd.h>
+
 #define COMPRESSED "gz|zst|xz|bz2|lz4"
 
 /* Its two groups make the name. Numbers that are a part of an address are not a rotation's. */
@@ -37,20 +40,59 @@ static struct slice folder_of(struct slice path)
     return slice_between(path.data, without_folder(path).data);
 }
 
+/* Spells a folder from the root, without dots and doubled slashes. */
+static struct slice add_full_folder(struct buffer *out, const char *here, struct slice folder)
+{
+    out->size = 0;
+    buffer_add_string(out, slice_starts_with(folder, "/") ? "" : here);
+    while (folder.size) {
+        struct slice part = slice_cut(&folder, '/');
+        if (part.size && !slice_is(part, ".")) {
+            buffer_add_byte(out, '/');
+            buffer_add_slice(out, part);
+        }
+    }
+    return buffer_slice(out);
+}
+
+/* The way that the first of the paths to lead to the folder spells it. */
+static struct slice first_spelling(struct slice folder, char **paths)
+{
+    char here[PATH_MAX] = "";
+    struct buffer own = {};
+    struct buffer other = {};
+    const char *root = getcwd(here, sizeof here) && here[1] ? here : "";
+    struct slice full = add_full_folder(&own, root, folder);
+    for (; *paths; paths++) {
+        struct slice its = folder_of(slice_of(*paths));
+        if (its.size == folder.size ? slice_equals(its, folder)
+                                    : slice_equals(add_full_folder(&other, root, its), full)) {
+            folder = its;
+            break;
+        }
+    }
+    buffer_free(&own);
+    buffer_free(&other);
+    return folder;
+}
+
 void file_server_name(struct buffer *name, const char *path, char **paths)
 {
     struct buffer own = {};
     struct buffer other = {};
     struct slice plain = add_plain_path(&own, path);
     bool has_namesake = false;
-    for (; *paths && !has_namesake; paths++, other.size = 0) {
-        if (slice_equals(folder_of(slice_of(*paths)), folder_of(plain)))
+    struct slice folder = first_spelling(folder_of(plain), paths);
+    for (char **each = paths; *each && !has_namesake; each++, other.size = 0) {
+        if (slice_equals(folder_of(slice_of(*each)), folder_of(plain)))
             continue;
-        struct slice its = add_plain_path(&other, *paths);
-        has_namesake =
-            !slice_equals(its, plain) && slice_equals(without_folder(its), without_folder(plain));
+        struct slice its = add_plain_path(&other, *each);
+        has_namesake = slice_equals(without_folder(its), without_folder(plain)) &&
+                       !slice_equals(first_spelling(folder_of(its), paths), folder);
     }
-    buffer_add_slice(name, has_namesake ? plain : without_folder(plain));
+    if (has_namesake)
+        buffer_add_slice(name, folder);
+    buffer_add_slice(name, without_folder(plain));
     buffer_free(&own);
     buffer_free(&other);
 }

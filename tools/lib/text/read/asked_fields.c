@@ -48,6 +48,20 @@ struct asked_fields asked_fields_start(const struct read_options *reading)
     return asked;
 }
 
+unsigned asked_fields_for_server(const struct read_options *reading)
+{
+    unsigned fields = 0;
+    for (unsigned field = 0; reading->purpose == READ_KEYS && field < FIELD_COUNT; field++) {
+        unsigned test = field - FIELD_TESTED;
+        const char *name = name_of(reading, field);
+        struct slice asked = test < reading->where.count
+                                 ? read_condition_field(reading->where.items[test])
+                                 : slice_of(name ? name : "");
+        fields |= (unsigned)slice_is(asked, "server") << field;
+    }
+    return fields;
+}
+
 /* An array on the path that is empty shows as much of the path as can be shown. */
 static bool has_empty_array(struct slice line, const char *path)
 {

@@ -22,3 +22,6 @@ void asked_fields_note(struct asked_fields *asked, const struct read_options *re
 /* Fails if there were records and a field was in none. */
 [[nodiscard]] bool asked_fields_check(const struct asked_fields *asked,
                                       const struct read_options *reading);
+
+/* A bit for each field that a reader of keys asks for by the name "server". */
+unsigned asked_fields_for_server(const struct read_options *reading);

@@ -159,7 +159,7 @@ static void split_ahead(struct record_reader *reader, enum step step)
         reader->text.lacked_newline = false;
     }
     reader->splitter.found.count = 0;
-    reader->splitter.learns_words = !reader->reading.expression;
+    reader->splitter.learns = !reader->reading.expression && !reader->reading.strict;
     if (step == STEP_READY && !reader->whole_lines)
         layout_split_ahead(&reader->detected.layout, &reader->splitter, &reader->text.lines);
 }
@@ -187,6 +187,7 @@ void record_reader_open(struct record_reader *reader, const struct read_options 
 {
     *reader = (struct record_reader){{*options, input_paths(operands), .stored = true}};
     reader->files.asked = asked_fields_start(options);
+    reader->files.server_fields = asked_fields_for_server(options);
     selection_parse(&reader->files.selection, options);
     compile_pattern(&reader->files);
 }
@@ -217,8 +218,9 @@ static void name_file_server(struct record_reader *reader)
 {
     const struct layout *layout = &reader->detected.layout;
     const struct file_set *files = &reader->files;
-    if (reader->reading.purpose != READ_REQUESTS ||
-        (!layout->pattern && layout_has(layout, ROLE_SERVER)))
+    if (reader->reading.purpose == READ_KEYS
+            ? !files->server_fields || !(layout->format->traits & FORMAT_BY_FILE)
+            : !layout->pattern && layout_has(layout, ROLE_SERVER))
         return;
     const char *name = record_reader_name(reader);
     char **paths = memory_zeroed(files->sections.count + 1, sizeof *paths);
@@ -269,7 +271,8 @@ static enum step check_for_copy(struct record_reader *reader)
     uint64_t start =
         hash_bytes(row, is_by_file ? hash_bytes(buffer_slice(&reader->file_server), 0) : 0);
     return copies_check(&files->copies, files->paths[files->opened - 1], start,
-                        record_reader_is_timed(reader));
+                        record_reader_is_timed(reader) ||
+                            (layout->format && !format_is_generic(layout->format)));
 }
 
 static enum step start_file(struct record_reader *reader)

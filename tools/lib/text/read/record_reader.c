@@ -84,6 +84,18 @@ static enum split look_again(struct record_reader *reader, struct slice line)
     return layout_split(layout, &reader->splitter, line);
 }
 
+/* Among keys too, a line with no server of its own is its container's or its file's. */
+static void fill_in_server(struct record_reader *reader)
+{
+    struct record *record = &reader->splitter.record;
+    for (unsigned left = reader->files.server_fields; left; left &= left - 1) {
+        struct slice *field = &record->fields[__builtin_ctz(left)];
+        if (!field->data)
+            *field =
+                record->container.data ? record->container : buffer_slice(&reader->file_server);
+    }
+}
+
 static enum split split_record(struct record_reader *reader, struct slice line)
 {
     const struct layout *layout = &reader->detected.layout;
@@ -100,6 +112,8 @@ static enum split split_record(struct record_reader *reader, struct slice line)
         layout->own_client && layout_is_json(layout) &&
         !layout_is_other_kind(layout, &reader->splitter))
         return look_again(reader, line);
+    if (reader->file_server.size)
+        fill_in_server(reader);
     return split;
 }
 

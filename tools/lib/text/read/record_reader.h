@@ -39,6 +39,7 @@ struct file_set {
     struct bad_lines bad_lines;
     uint64_t replies, unchosen, keyless; /* rows that were left out */
     struct asked_fields asked;
+    unsigned server_fields; /* as from asked_fields_for_server */
     struct selection selection;
     struct log_format log_format;
     struct copies copies;

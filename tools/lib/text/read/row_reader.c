@@ -185,7 +185,7 @@ static void note_lone_server(struct row_reader *feed)
     const struct record_reader *reader = &feed->reader;
     if (feed->said_one_server || feed->servers.count != 1 || reader->reading.purpose == READ_KEYS ||
         reader->reading.needs_end || reader->recording.present || reader->files.is_copy ||
-        reader->reading.part_of)
+        reader->reading.part_of || reader->files.paths[reader->files.opened])
         return;
     feed->said_one_server = true;
     program_warn("every request is to one server, '%.*s', so there can be no pairs: name the field "

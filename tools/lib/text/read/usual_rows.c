@@ -29,8 +29,10 @@ void usual_rows_learn(struct usual_rows *usual, const struct record_reader *read
         }
     }
     /* With no server to check, a word in a prefix could turn into one unseen. */
-    usual->knows_words = !unplaced && usual->words[ROLE_TIME] != NO_COLUMN &&
-                         (fields[ROLE_SERVER].data || !reader->splitter.record.container.data);
+    usual->knows_words =
+        !unplaced && usual->words[ROLE_TIME] != NO_COLUMN &&
+        (fields[ROLE_SERVER].data || (!reader->splitter.record.container.data &&
+                                      layout_server_leads(&reader->detected.layout)));
 }
 
 /* The kernel takes only servers that have been chosen before, and sift_rows does the rest. */

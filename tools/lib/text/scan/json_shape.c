@@ -51,6 +51,7 @@ void json_shape_learn(struct json_shape *shape, struct slice line, const struct 
         struct json_shape_step *step = &shape->steps[count - 1];
         text = slice_end(value);
         step->end = *text;
+        shape->follower = text[1];
         for (unsigned path = 0; wanted >> path; path++)
             step->paths |= (unsigned)(wanted >> path & 1 && found->texts[path] == value.data)
                            << path;

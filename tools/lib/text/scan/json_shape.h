@@ -11,6 +11,7 @@ constexpr size_t JSON_SHAPE_TEXT = 32;
 
 struct json_shape {
     size_t step_count; /* 0 if none has been learnt */
+    char follower;     /* the byte after the first that ends the last value, if that is a quote */
     size_t braces;     /* that open, in the whole line */
     struct json_shape_step {
         char text[JSON_SHAPE_TEXT];

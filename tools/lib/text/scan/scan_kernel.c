@@ -390,7 +390,7 @@ ALWAYS_INLINE bool has_shape(struct slice line, const struct json_shape *shape,
             found->sizes[__builtin_ctz(left)] = (uint32_t)(text - value);
         }
     }
-    return has_braces(line, shape->braces);
+    return (*text != '"' || text[1] == shape->follower) && has_braces(line, shape->braces);
 }
 
 static size_t json_by_shape(const struct line_run *run, const struct json_shape *shape,
