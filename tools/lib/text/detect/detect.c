@@ -319,7 +319,7 @@ static bool may_have_pairs(const struct search *search)
 {
     const struct read_options *reading = search->scores.reading;
     for (enum role role = 0; search->is_other_log && role < ROLE_COUNT; role++)
-        if (is_asked_by_name(reading, role) &&
+        if (reading->fields[role] && is_asked_by_name(reading, role) &&
             names_find(&search->keys, slice_of(reading->fields[role])) == NAMES_ABSENT)
             return false;
     return search->keys.count > 1 && !search->is_json;
