@@ -295,6 +295,7 @@ prepare_page() {
     elif [[ ! $has_reach ]]; then
         pairs_options+=(--reach=2) exact_options+=(--reach=2)
     fi
+    # The page's table has 12 rows, and only those show their clients.
     [[ $has_list ]] || pairs_options+=("--list=$list" --detail=12) exact_options+=("--list=$list" --detail=12)
 }
 

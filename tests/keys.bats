@@ -91,7 +91,8 @@ counts() {
     for tool in cms-topk cms-distinct; do
         fails_with 2 'which this program did not save' "$tool --save a.log b.log"
         : >saved
-        $tool --save saved a.log && $tool --save saved a.log
+        $tool --save saved a.log
+        $tool --save saved a.log
         fails_with 2 'cannot choose rows' "$tool --merge --since 5 saved"
     done
     fails_with 2 'overwrite the input a.log' 'pipeline.sh --output ./a.log a.log'

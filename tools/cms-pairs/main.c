@@ -127,10 +127,7 @@ static void follow_slides(void)
             take_in(fields, &place);
             if (!last_waits)
                 write_result(&line);
-            missing.size = 0;
-            buffer_add_slice(&missing, line.missing);
-            last = line;
-            last.missing = buffer_slice(&missing);
+            last = slide_line_kept(&line, &missing);
         }
         if (lines.pacing.clock == STREAM_ARRIVAL)
             output_flush();

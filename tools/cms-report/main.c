@@ -213,7 +213,7 @@ int main(int argc, char **argv)
     check_options(on_terminal);
     if (format < 0)
         format = on_terminal && !output_path ? TABLE_ALIGNED : TABLE_TSV;
-    int chosen = format;
+    int chosen = format; /* the analyser takes any call to undo the line above */
 
     program_check(schedule_open(&schedule, files[0], every));
     schedule.with_gaps = only_changes;

@@ -78,12 +78,8 @@ static enum step consider_line(struct schedule *schedule, struct report *report)
     schedule->line_waits = false;
     /* A live report whose slide was skipped is made up for with the next there is. */
     bool wanted = line->slide.time % schedule->every == 0 || (overdue && after_skip);
-    if (wanted || line->slide.place != SLIDE_EXTRA) {
-        schedule->held = *line;
-        schedule->held_missing.size = 0;
-        buffer_add_slice(&schedule->held_missing, line->missing);
-        schedule->held.missing = buffer_slice(&schedule->held_missing);
-    }
+    if (wanted || line->slide.place != SLIDE_EXTRA)
+        schedule->held = slide_line_kept(line, &schedule->held_missing);
     if (wanted)
         return present(schedule, &schedule->held, schedule->fields, report);
     if (line->slide.place != SLIDE_EXTRA) {

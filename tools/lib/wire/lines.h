@@ -21,6 +21,17 @@ struct slide_line {
     const struct spool *tail; /* or null: the end of a long line, which is not among its fields */
 };
 
+/* Copies a line so that it outlasts the next read. Its `missing` goes into the buffer. */
+static inline struct slide_line slide_line_kept(const struct slide_line *line,
+                                                struct buffer *missing)
+{
+    struct slide_line kept = *line;
+    missing->size = 0;
+    buffer_add_slice(missing, line->missing);
+    kept.missing = buffer_slice(missing);
+    return kept;
+}
+
 /* Where the sketcher keeps its window, so that a later stage can keep its own memory beside that.
  */
 struct lines_origin {

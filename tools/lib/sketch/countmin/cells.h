@@ -53,7 +53,6 @@ void cells_add(struct cells *cells, const struct shape *shape, const struct cell
 void cells_free(struct cells *cells);
 
 struct cells_kernel {
-
     /* Adds `step` times each count to its cell in every row. Returns the bits of all the sums, some
      * of which may not have fitted. The opposite step undoes it even so. */
     uint32_t (*update)(const struct shape *shape, void *cells, unsigned cell_size,

@@ -8,7 +8,7 @@ struct word_run {
     uint32_t ends[1 + MOST_WORDS + SPLIT_SLACK];
 };
 
-/* Takes the words up to a quote, and the quoted text after them. */
+/* Takes the words up to a quote. */
 static bool take_run(struct word_run *run, const struct scan_kernel *kernel, struct slice *rest)
 {
     run->text = slice_cut(rest, '"');
